@@ -5,9 +5,9 @@ import { build } from "esbuild";
 
 const entries = {
   cli: "src/cli/main.ts",
-  job: "src/cli/job.ts",
+  job: "src/unpack/job/main.ts",
   client: "src/client/index.ts",
-  "parse-worker": "src/unpack/pipeline/parse-worker.ts",
+  "parse-worker": "src/fbc/pipeline/parse-worker.ts",
 };
 
 /** Importing node:http reads each of its exports, and so loads Node's own copy of undici. Requiring it does not. */

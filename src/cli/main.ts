@@ -15,8 +15,8 @@ import { approveCommand } from "./commands/approve.ts";
 import { rollbackCommand } from "./commands/rollback.ts";
 import { unpinCommand } from "./commands/unpin.ts";
 import { refreshCommand } from "./commands/refresh.ts";
-import { interruptionOf } from "./interrupt.ts";
-import { fromKubectlSpelling } from "./kubectl-spelling.ts";
+import { interruptionOf } from "../runtime/interrupt.ts";
+import { fromKubectlSpelling } from "./flags/kubectl-spelling.ts";
 import { UsageError } from "./usage-error.ts";
 
 const commands: Command[] = [

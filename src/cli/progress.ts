@@ -1,5 +1,5 @@
 import { countOf } from "../fbc/wording.ts";
-import type { Progress } from "../unpack/pipeline/intake.ts";
+import type { Progress } from "../fbc/pipeline/intake.ts";
 
 const REDRAW_MS = 100;
 const CLEAR_LINE = "\r\x1b[K";

@@ -3,16 +3,16 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pino } from "pino";
 import type { Limits } from "../fbc/limits.ts";
-import type { CheckedCatalog } from "../unpack/pipeline/catalog.ts";
+import type { CheckedCatalog } from "../fbc/pipeline/catalog.ts";
 import { createSources } from "../unpack/table.ts";
 import type { Entry } from "../unpack/unpacker.ts";
-import type { CatalogFlags } from "./catalog-flags.ts";
-import { readFileReference } from "./file-reference.ts";
-import { collectGarbageRarely } from "./garbage.ts";
-import { limitsFrom } from "./limit-flags.ts";
+import type { CatalogFlags } from "./flags/catalog.ts";
+import { readFileReference } from "../unpack/file-reference.ts";
+import { collectGarbageRarely } from "../runtime/garbage.ts";
+import { limitsFrom } from "./flags/limits.ts";
 import { showProgress } from "./progress.ts";
-import { parseSource } from "./source-argument.ts";
-import { installFrom, type SourceOptions } from "./source-flags.ts";
+import { parseSource } from "./flags/source-argument.ts";
+import { installFrom, type SourceOptions } from "./flags/source.ts";
 
 /** Reads and checks a SOURCE and hands it to `use`. Nothing is left on disk afterwards, however it ends. */
 export async function withCatalog<T>(
@@ -44,7 +44,7 @@ async function readSource(
   const progress = showProgress(process.stderr);
   try {
     const [{ readCatalog }, entries] = await Promise.all([
-      import("../unpack/pipeline/catalog.ts"),
+      import("../fbc/pipeline/catalog.ts"),
       openSource(source, flags, options),
     ]);
     return await readCatalog(entries, { ...options, filter, onProgress: progress.update });

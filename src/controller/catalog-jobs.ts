@@ -1,9 +1,9 @@
 import type { Catalog } from "../api/catalog.ts";
 import type { Attempt } from "../api/status.ts";
-import type { Sources } from "../unpack/sources.ts";
-import { type AttemptFacts, isUnfinished } from "./attempt.ts";
-import type { Progress } from "./conditions.ts";
-import type { JobSlots } from "./job-slots.ts";
+import type { Sources } from "../unpack/dispatch.ts";
+import { type AttemptFacts, isUnfinished } from "./decide/attempt.ts";
+import type { Progress } from "./decide/conditions.ts";
+import type { JobSlots } from "./jobs/slots.ts";
 import type { Job, JobOrder, Jobs, References, Revisions } from "./ports.ts";
 import { idOf } from "./publisher.ts";
 

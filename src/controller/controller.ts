@@ -1,14 +1,14 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import { messageOf } from "../api/failure.ts";
-import type { Sources } from "../unpack/sources.ts";
-import type { Address } from "./addresses.ts";
-import { JobSlots } from "./job-slots.ts";
+import type { Sources } from "../unpack/dispatch.ts";
+import type { Address } from "./decide/addresses.ts";
+import { JobSlots } from "./jobs/slots.ts";
 import { ControllerMetrics } from "./metrics.ts";
 import type { Catalogs, Jobs, References, Revisions } from "./ports.ts";
 import { Publisher } from "./publisher.ts";
 import { type Reconciler, reconcile } from "./reconcile.ts";
-import { Resolver } from "./resolver.ts";
+import { Resolver } from "./resolve/resolver.ts";
 import { WorkQueue } from "./work-queue.ts";
 
 export interface ControllerOptions {

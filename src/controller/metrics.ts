@@ -4,7 +4,7 @@ import { durationMs } from "../api/fields.ts";
 import { pollIntervalOf } from "../api/source.ts";
 import { type CatalogStatus, conditionOf } from "../api/status.ts";
 import type { Catalogs } from "./ports.ts";
-import type { Resolved } from "./resolver.ts";
+import type { Resolved } from "./resolve/resolver.ts";
 
 const PREFIX = "catalog_unpacker_";
 

@@ -2,10 +2,10 @@ import { LRUCache } from "lru-cache";
 import type { Catalog } from "../api/catalog.ts";
 import { reportOf, shorten } from "../api/failure.ts";
 import type { CatalogStatus, Revision } from "../api/status.ts";
-import { harmsOf, summariseDiff } from "../fbc/diff-text.ts";
+import { harmsOf, summariseDiff } from "../fbc/diff/text.ts";
 import type { RevisionId } from "../store/archive.ts";
 import type { Revisions } from "./ports.ts";
-import { bare, type Changes, type Hold, holdOf, nextServed, publish, trimHistory } from "./publish.ts";
+import { bare, type Changes, type Hold, holdOf, nextServed, publish, trimHistory } from "./decide/publish.ts";
 
 const COMPARISONS_KEPT = 1000;
 

@@ -1,18 +1,18 @@
 import type { Logger } from "pino";
 import type { Catalog } from "../api/catalog.ts";
 import type { CatalogStatus } from "../api/status.ts";
-import { type Address, withAddresses } from "./addresses.ts";
+import { type Address, withAddresses } from "./decide/addresses.ts";
 import { CatalogJobs, type JobParts } from "./catalog-jobs.ts";
-import { type Offer, withConditions } from "./conditions.ts";
+import { type Offer, withConditions } from "./decide/conditions.ts";
 import { eventsBetween } from "./events.ts";
-import { decideFetch } from "./fetch.ts";
-import { stableJson } from "./hash.ts";
+import { decideFetch } from "./decide/fetch.ts";
+import { stableJson } from "../runtime/hash.ts";
 import type { Catalogs, JobOrder } from "./ports.ts";
-import { dropsPinned } from "./publish.ts";
+import { dropsPinned } from "./decide/publish.ts";
 import type { Publisher } from "./publisher.ts";
-import { requestOf } from "./request.ts";
-import type { Resolver } from "./resolver.ts";
-import { decideRestore, restoreDueAt } from "./restore.ts";
+import { requestOf } from "./resolve/request.ts";
+import type { Resolver } from "./resolve/resolver.ts";
+import { decideRestore, restoreDueAt } from "./decide/restore.ts";
 import { earliest } from "./schedule.ts";
 
 const REPLICATION_RETRY_MS = 5000;

@@ -1,5 +1,5 @@
 import type { FailureReport } from "../api/failure.ts";
-import { hashOf } from "./hash.ts";
+import { hashOf } from "../runtime/hash.ts";
 
 const FIRST_RETRY_MS = 2000;
 const LONGEST_RETRY_MS = 5 * 60_000;

@@ -1,19 +1,19 @@
 import type { V1ConfigMap, V1Pod, V1Secret, V1ServiceAccount } from "@kubernetes/client-node";
 import { Failure } from "../api/failure.ts";
 import type { Access, Catalogs, Jobs, Peers, References } from "../controller/ports.ts";
-import type { UploadTarget } from "../unpack/task.ts";
+import type { UploadTarget } from "../unpack/job/task.ts";
 import type { Install } from "../unpack/unpacker.ts";
-import { clusterCatalogs } from "./catalogs.ts";
-import { type Cluster, NAME, NAME_LABEL } from "./cluster.ts";
-import { copyGlobalPullSecret, GLOBAL_PULL_SECRET_COPY, type SecretName } from "./global-pull-secret.ts";
-import { JOB_SETTINGS, type JobSettings, parseJobSettings } from "./job-settings.ts";
-import { ClusterJobs } from "./jobs.ts";
-import { clusterPeers } from "./peers.ts";
-import { ClusterReferences, secretsMountedBy } from "./references.ts";
-import { repeat } from "./repeat.ts";
-import { publishAuthority, ServingCertificate, TLS_SECRET } from "./tls.ts";
-import { clusterAccess } from "./tokens.ts";
-import { followVersion } from "./variables.ts";
+import { clusterCatalogs } from "./adapters/catalogs.ts";
+import { type Cluster, NAME, NAME_LABEL } from "./client/cluster.ts";
+import { copyGlobalPullSecret, GLOBAL_PULL_SECRET_COPY, type SecretName } from "./adapters/global-pull-secret.ts";
+import { JOB_SETTINGS, type JobSettings, parseJobSettings } from "./jobs/settings.ts";
+import { ClusterJobs } from "./jobs/jobs.ts";
+import { clusterPeers } from "./adapters/peers.ts";
+import { ClusterReferences, secretsMountedBy } from "./adapters/references.ts";
+import { repeat } from "./client/repeat.ts";
+import { publishAuthority, ServingCertificate, TLS_SECRET } from "./tls/serving.ts";
+import { clusterAccess } from "./adapters/tokens.ts";
+import { followVersion } from "./adapters/variables.ts";
 
 export interface ClusterPortsOptions {
   podName: string | undefined;

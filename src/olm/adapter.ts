@@ -3,7 +3,7 @@ import type { Catalog } from "../api/catalog.ts";
 import { messageOf, shorten } from "../api/failure.ts";
 import type { ReadAccess } from "../api/spec.ts";
 import { conditionOf } from "../api/status.ts";
-import { OFFERED, type Offer } from "../controller/conditions.ts";
+import { OFFERED, type Offer } from "../controller/decide/conditions.ts";
 import type { Catalogs } from "../controller/ports.ts";
 import { WorkQueue } from "../controller/work-queue.ts";
 import { nextWrite } from "./decide.ts";

@@ -3,7 +3,7 @@ import { describeIssues } from "../api/fields.ts";
 import { imageSource } from "../api/sources/image.ts";
 import { type CatalogSpec, DEFAULT_PUBLISH } from "../api/spec.ts";
 import { conditionOf } from "../api/status.ts";
-import { stableJson } from "../controller/hash.ts";
+import { stableJson } from "../runtime/hash.ts";
 import { type ClusterCatalog, MIRROR_HOST } from "./cluster-catalog.ts";
 import { ownerOf, referenceTo } from "./ownership.ts";
 import type { Observed, Write } from "./ports.ts";

@@ -1,8 +1,8 @@
 import type { Catalog } from "../api/catalog.ts";
 import { isProtected } from "../api/spec.ts";
 import { conditionOf, type PublishedRevision } from "../api/status.ts";
-import type { Offer } from "../controller/conditions.ts";
-import { stableJson } from "../controller/hash.ts";
+import type { Offer } from "../controller/decide/conditions.ts";
+import { stableJson } from "../runtime/hash.ts";
 import { type ClusterCatalog, type ClusterCatalogSpec, MIRROR_HOST, nameLabelOf } from "./cluster-catalog.ts";
 import { ownerOf, referenceTo } from "./ownership.ts";
 import type { Observed, Write } from "./ports.ts";

@@ -1,8 +1,8 @@
 import type { Catalog } from "../api/catalog.ts";
 import { pollIntervalOf } from "../api/source.ts";
 import { conditionOf, type PublishedRevision } from "../api/status.ts";
-import { wholeSeconds } from "../controller/conditions.ts";
-import { stableJson } from "../controller/hash.ts";
+import { wholeSeconds } from "../controller/decide/conditions.ts";
+import { stableJson } from "../runtime/hash.ts";
 import type { ClusterCatalog, ClusterCatalogStatus } from "./cluster-catalog.ts";
 import type { Write } from "./ports.ts";
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { Failure } from "../api/failure.ts";
-import { PAUSES_MS, pause } from "./retry.ts";
-import type { Reply } from "./transport.ts";
+import { PAUSES_MS, pause } from "../http/retry.ts";
+import type { Reply } from "../http/transport.ts";
 
 /** Passes bytes on, and fails at their end, or as soon as there are too many, unless they are the expected ones. */
 export async function* verified(

@@ -1,7 +1,7 @@
 import { type KeyObject, verify } from "node:crypto";
 import * as z from "zod";
 import { Failure } from "../api/failure.ts";
-import { parseJson } from "./body.ts";
+import { parseJson } from "../http/body.ts";
 import type { Descriptor, Manifest } from "./manifest.ts";
 import type { Repository } from "./repository.ts";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { parseJson } from "./body.ts";
+import { parseJson } from "../http/body.ts";
 
 export interface Credential {
   username?: string;

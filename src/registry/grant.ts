@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { Failure } from "../api/failure.ts";
-import { parseJson, readAtMost } from "./body.ts";
+import { parseJson, readAtMost } from "../http/body.ts";
 import type { Challenge } from "./challenge.ts";
 import type { Credential } from "./docker-config.ts";
-import { unexpectedStatus } from "./retry.ts";
-import type { Reply, Request } from "./transport.ts";
+import { unexpectedStatus } from "../http/retry.ts";
+import type { Reply, Request } from "../http/transport.ts";
 
 const MAX_TOKEN_REPLY_BYTES = 2 ** 20;
 /** The token protocol's default, and its minimum. */

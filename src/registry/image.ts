@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { invalidSource } from "../api/failure.ts";
-import { parseJson } from "./body.ts";
+import { parseJson } from "../http/body.ts";
 import { chooseImage, type Descriptor, type ImageManifest, isImageConfig } from "./manifest.ts";
 import type { Repository } from "./repository.ts";
 

@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import type { Logger } from "pino";
 import * as z from "zod";
 import { codeOf } from "../api/failure.ts";
-import { parseJson } from "./body.ts";
+import { parseJson } from "../http/body.ts";
 import type { Credential } from "./docker-config.ts";
 import { DOCKER_HUB } from "./reference.ts";
 

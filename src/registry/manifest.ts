@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { invalidSource } from "../api/failure.ts";
-import { parseJson } from "./body.ts";
+import { parseJson } from "../http/body.ts";
 
 const IMAGE_TYPES = [
   "application/vnd.oci.image.manifest.v1+json",

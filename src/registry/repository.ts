@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
 import { Failure, invalidSource } from "../api/failure.ts";
 import { resuming, verified } from "./blob.ts";
-import { parseJson, readAtMost } from "./body.ts";
+import { parseJson, readAtMost } from "../http/body.ts";
 import type { Call } from "./login.ts";
 import { type Descriptor, imageIndex, MANIFEST_TYPES, type Manifest, parseManifest } from "./manifest.ts";
 import { formatReference, isDigest } from "./reference.ts";
-import { unexpectedStatus } from "./retry.ts";
+import { unexpectedStatus } from "../http/retry.ts";
 import type { Refusal, RegistryRequest, Session } from "./session.ts";
-import type { Reply } from "./transport.ts";
+import type { Reply } from "../http/transport.ts";
 
 /** Of a manifest, a config or a signature. Registries accept manifests of 4 MiB. */
 const MAX_DOCUMENT_BYTES = 8 * 2 ** 20;

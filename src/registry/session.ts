@@ -2,8 +2,8 @@ import { type Challenge, parseChallenge } from "./challenge.ts";
 import { type Grant, requestGrant } from "./grant.ts";
 import { type Call, credentialOf, type Declined, describeLogin, type Login } from "./login.ts";
 import { apiHost, type RepositoryName } from "./reference.ts";
-import { PatientTransport } from "./retry.ts";
-import type { Reply, Request, Transport } from "./transport.ts";
+import { PatientTransport } from "../http/retry.ts";
+import type { Reply, Request, Transport } from "../http/transport.ts";
 
 export type RegistryRequest = Pick<Request, "url" | "method" | "headers" | "allowDowngrade">;
 

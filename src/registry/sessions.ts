@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { LRUCache } from "lru-cache";
-import type { TransportOptions } from "./dispatcher.ts";
+import type { TransportOptions } from "../http/agents.ts";
 import type { Login } from "./login.ts";
 import type { RepositoryName } from "./reference.ts";
 import { Session } from "./session.ts";
-import { Transport } from "./transport.ts";
+import { Transport } from "../http/transport.ts";
 
 const MAX_SESSIONS = 1000;
 /** Each may hold a parsed copy of the system's roots. */

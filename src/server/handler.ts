@@ -4,17 +4,17 @@ import { messageOf } from "../api/failure.ts";
 import type { Catalogs, Jobs } from "../controller/ports.ts";
 import type { Limits } from "../fbc/limits.ts";
 import type { Store } from "../store/store.ts";
-import type { Guard } from "./authorization.ts";
-import type { Content } from "./content.ts";
-import type { Copies } from "./copies.ts";
-import { findCatalog, sendCatalog, sendCatalogs } from "./listings.ts";
+import type { Guard } from "./http/authorization.ts";
+import type { Content } from "./content/content.ts";
+import type { Copies } from "./replication/copies.ts";
+import { findCatalog, sendCatalog, sendCatalogs } from "./content/listings.ts";
 import type { RecordRequest } from "./metrics.ts";
-import { answerPeer } from "./peer-routes.ts";
+import { answerPeer } from "./replication/peer-routes.ts";
 import { answerProbe, type Probes } from "./probes.ts";
-import { Refusal } from "./refusal.ts";
-import { sendJson } from "./respond.ts";
-import { checkMethod, checkParameters, noSuchRoute, type Target, targetOf } from "./routes.ts";
-import { receiveUpload } from "./uploads.ts";
+import { Refusal } from "./http/refusal.ts";
+import { sendJson } from "./http/respond.ts";
+import { checkMethod, checkParameters, noSuchRoute, type Target, targetOf } from "./http/routes.ts";
+import { receiveUpload } from "./upload/uploads.ts";
 
 export interface HandlerParts {
   store: Store;

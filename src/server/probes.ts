@@ -1,6 +1,6 @@
 import { createServer, type ServerResponse } from "node:http";
 import type { Registry } from "prom-client";
-import { type Address, bind } from "./listener.ts";
+import { type Address, bind } from "./http/listener.ts";
 
 export interface Probes {
   ready: () => boolean;

@@ -4,13 +4,13 @@ import type { ReadAccess } from "../api/spec.ts";
 import type { Access, Catalogs, Jobs, Peers, Revisions } from "../controller/ports.ts";
 import type { Limits } from "../fbc/limits.ts";
 import type { Store } from "../store/store.ts";
-import { Guard } from "./authorization.ts";
-import { Content } from "./content.ts";
-import { Copies } from "./copies.ts";
+import { Guard } from "./http/authorization.ts";
+import { Content } from "./content/content.ts";
+import { Copies } from "./replication/copies.ts";
 import { type HandlerParts, handleRequest } from "./handler.ts";
-import { type Address, bind, type Certificate, Listener } from "./listener.ts";
+import { type Address, bind, type Certificate, Listener } from "./http/listener.ts";
 import { registerMetrics } from "./metrics.ts";
-import { Upkeep } from "./upkeep.ts";
+import { Upkeep } from "./replication/upkeep.ts";
 
 export interface ServiceOptions {
   store: Store;

@@ -3,7 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync
 import { join } from "node:path";
 import type { Catalog } from "../api/catalog.ts";
 import type { CatalogStatus } from "../api/status.ts";
-import { stableJson } from "../controller/hash.ts";
+import { stableJson } from "../runtime/hash.ts";
 import type { Catalogs } from "../controller/ports.ts";
 import type { DeclaredCatalog } from "./manifests.ts";
 

@@ -6,10 +6,10 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { type FailureReport, reportOf } from "../api/failure.ts";
-import { hashOf } from "../controller/hash.ts";
-import { failureOfExit, jobNameOf, taskOf } from "../controller/job-order.ts";
+import { hashOf } from "../runtime/hash.ts";
+import { failureOfExit, jobNameOf, taskOf } from "../controller/jobs/task.ts";
 import type { Job, JobOrder, JobResult, Jobs, References } from "../controller/ports.ts";
-import { mountPathOf, TASK_VARIABLE, type TaskPaths, type UploadTarget } from "../unpack/task.ts";
+import { mountPathOf, TASK_VARIABLE, type TaskPaths, type UploadTarget } from "../unpack/job/task.ts";
 
 export interface ChildJobsOptions {
   /** The Job's entry, dist/job.js. */

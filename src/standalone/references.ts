@@ -1,5 +1,5 @@
 import { readFile } from "node:fs/promises";
-import { hashOf, stableJson } from "../controller/hash.ts";
+import { hashOf, stableJson } from "../runtime/hash.ts";
 import type { References } from "../controller/ports.ts";
 import type { Install, ObjectData, ObjectReference } from "../unpack/unpacker.ts";
 

@@ -1,5 +1,5 @@
 import type { Diff } from "../api/content.ts";
-import { diffGraphs } from "../fbc/diff.ts";
+import { diffGraphs } from "../fbc/diff/diff.ts";
 import type { PackageGraph } from "../fbc/graph.ts";
 import type { StoredRevision } from "./stored-revision.ts";
 

@@ -17,7 +17,7 @@ import { BadArchive, oversized } from "./bad-archive.ts";
 import { releaseInflated } from "./buffers.ts";
 import { type Append, writeMeasured } from "./incoming-file.ts";
 import { RECORDS_FILE } from "./layout.ts";
-import { linesOf } from "./lines.ts";
+import { linesOf } from "../runtime/lines.ts";
 import type { Measure } from "./measure.ts";
 import { filesOf } from "./untar.ts";
 

@@ -6,7 +6,7 @@ import { ARCHIVE_FILES, type ArchiveFile, MANIFEST_FILE, type Manifest, type Rev
 import { BadArchive } from "./bad-archive.ts";
 import type { BufferPool } from "./buffers.ts";
 import { RECORDS_FILE } from "./layout.ts";
-import { linesOf } from "./lines.ts";
+import { linesOf } from "../runtime/lines.ts";
 import { Meter } from "./measure.ts";
 import { parseManifest, promisedFiles } from "./receive.ts";
 

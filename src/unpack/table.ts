@@ -1,9 +1,9 @@
-import { configMapsUnpacker } from "./config-maps/unpacker.ts";
-import { gitUnpacker } from "./git/unpacker.ts";
-import { httpUnpacker } from "./http/unpacker.ts";
-import { imageUnpacker } from "./image/unpacker.ts";
-import { localUnpacker } from "./local/unpacker.ts";
-import { dispatchTo, type Sources } from "./sources.ts";
+import { configMapsUnpacker } from "./sources/config-maps/unpacker.ts";
+import { gitUnpacker } from "./sources/git/unpacker.ts";
+import { httpUnpacker } from "./sources/http/unpacker.ts";
+import { imageUnpacker } from "./sources/image/unpacker.ts";
+import { localUnpacker } from "./sources/local/unpacker.ts";
+import { dispatchTo, type Sources } from "./dispatch.ts";
 
 /** Make one for the whole process: the unpackers keep connections, and bound their own work. */
 export function createSources(): Sources {

@@ -2,7 +2,7 @@
 import { buffer } from "node:stream/consumers";
 import pino from "pino";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
-import { imageUnpacker } from "../../src/unpack/image/unpacker.ts";
+import { imageUnpacker } from "../../src/unpack/sources/image/unpacker.ts";
 
 /** `objects` maps the name of a Secret, ConfigMap or File to its values by key. It may be changed later. */
 export function contextOf({ objects = {}, install, env, hints = [], signal = new AbortController().signal } = {}) {

@@ -1,7 +1,7 @@
 import { buffer } from "node:stream/consumers";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
-import { packArchive } from "../../src/unpack/pipeline/archive.ts";
-import { readCatalog } from "../../src/unpack/pipeline/catalog.ts";
+import { packArchive } from "../../src/unpack/job/archive.ts";
+import { readCatalog } from "../../src/fbc/pipeline/catalog.ts";
 import { temporaryDirectory } from "./catalogs.js";
 import { untar } from "./untar.js";
 

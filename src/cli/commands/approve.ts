@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { approval } from "../remote/changes.ts";
 import { edit } from "../remote/edit.ts";
-import { addEditFlags, type EditFlags, parseCatalogName, parseDigest } from "../remote/flags.ts";
+import { addEditFlags, type EditFlags, parseCatalogName, parseDigest } from "../flags/remote.ts";
 
 const EXAMPLES = `
 Name the digest that you reviewed, so that a revision that arrived since is not approved in its place.

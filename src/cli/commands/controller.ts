@@ -1,8 +1,8 @@
 import { Command, InvalidArgumentError, Option } from "commander";
-import type { SecretName } from "../../kube/global-pull-secret.ts";
-import type { ControllerFlags } from "../run-controller.ts";
-import { addressOption, addServerFlags } from "../server-flags.ts";
-import { parseCredentialHelper } from "../source-flags.ts";
+import type { SecretName } from "../../kube/adapters/global-pull-secret.ts";
+import type { ControllerFlags } from "../../main/controller.ts";
+import { addressOption, addServerFlags } from "../flags/server.ts";
+import { parseCredentialHelper } from "../flags/source.ts";
 
 export function controllerCommand(): Command {
   const command = new Command("controller")
@@ -42,7 +42,7 @@ export function controllerCommand(): Command {
     .option("--ca-config-map <name>", "a ConfigMap of PEM certificates that every source may be signed by")
     .option("--registries-config-map <name>", "a ConfigMap that holds a registries.conf with mirrors");
   return addServerFlags(command, ":8443").action(async (flags: ControllerFlags) => {
-    const { runController } = await import("../run-controller.ts");
+    const { runController } = await import("../../main/controller.ts");
     await runController(flags);
   });
 }

@@ -1,18 +1,18 @@
 import { Command } from "commander";
 import type { Diff } from "../../api/content.ts";
-import { diffGraphs } from "../../fbc/diff.ts";
-import { renderDiff } from "../../fbc/diff-text.ts";
+import { diffGraphs } from "../../fbc/diff/diff.ts";
+import { renderDiff } from "../../fbc/diff/text.ts";
 import { formatFinding, isError } from "../../fbc/findings.ts";
 import type { PackageGraph } from "../../fbc/graph.ts";
 import { countOf } from "../../fbc/wording.ts";
-import { UnreadableFiles } from "../../unpack/pipeline/unreadable.ts";
-import { addCatalogFlags, type CatalogFlags, type FormatFlag, formatOption } from "../catalog-flags.ts";
-import { interruptSignal } from "../interrupt.ts";
+import { UnreadableFiles } from "../../fbc/pipeline/unreadable.ts";
+import { addCatalogFlags, type CatalogFlags, type FormatFlag, formatOption } from "../flags/catalog.ts";
+import { interruptSignal } from "../../runtime/interrupt.ts";
 import { print, printJson } from "../output.ts";
 import { withCatalog } from "../read-source.ts";
 import { diffKept } from "../remote/diff.ts";
-import { parseCatalogName, parseDigest, type ReaderFlags, readerOptions } from "../remote/flags.ts";
-import { SOURCE_HELP } from "../source-argument.ts";
+import { parseCatalogName, parseDigest, type ReaderFlags, readerOptions } from "../flags/remote.ts";
+import { SOURCE_HELP } from "../flags/source-argument.ts";
 import { UsageError } from "../usage-error.ts";
 
 interface DiffFlags extends FormatFlag, CatalogFlags, ReaderFlags {

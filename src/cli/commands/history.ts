@@ -1,11 +1,11 @@
 import { Command } from "commander";
 import { type CatalogStatus, conditionOf, type Revision } from "../../api/status.ts";
-import { type FormatFlag, formatOption } from "../catalog-flags.ts";
+import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
-import { addReaderFlags, parseCatalogName, type ReaderFlags } from "../remote/flags.ts";
+import { addReaderFlags, parseCatalogName, type ReaderFlags } from "../flags/remote.ts";
 import { openReader } from "../remote/reader.ts";
 import { shortDigest, whyNothingIsServed } from "../remote/revisions.ts";
-import { ageOf, type Cell, heading, renderTable } from "../remote/table.ts";
+import { ageOf, type Cell, heading, renderTable } from "../table.ts";
 
 type Entry = Revision & { state: "proposed" | "served" | "pinned" | "earlier"; publishedAt?: string; reason?: string };
 

@@ -1,12 +1,12 @@
 import { Command } from "commander";
 import type { CatalogListing } from "../../api/content.ts";
 import { conditionOf } from "../../api/status.ts";
-import { type FormatFlag, formatOption } from "../catalog-flags.ts";
+import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
-import { addReaderFlags, type ReaderFlags } from "../remote/flags.ts";
+import { addReaderFlags, type ReaderFlags } from "../flags/remote.ts";
 import { openReader } from "../remote/reader.ts";
 import { shortDigest } from "../remote/revisions.ts";
-import { ageOf, type Cell, heading, renderTable } from "../remote/table.ts";
+import { ageOf, type Cell, heading, renderTable } from "../table.ts";
 
 const EXAMPLES = `
 Examples:

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { refresh } from "../remote/changes.ts";
 import { edit } from "../remote/edit.ts";
-import { addEditFlags, type EditFlags, parseCatalogName } from "../remote/flags.ts";
+import { addEditFlags, type EditFlags, parseCatalogName } from "../flags/remote.ts";
 
 const EXAMPLES = `
 The exit code is 1 if the source cannot be read or its content is refused, and 0 if the policy holds it.

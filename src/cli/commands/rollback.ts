@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { rollback } from "../remote/changes.ts";
 import { edit } from "../remote/edit.ts";
-import { addEditFlags, type EditFlags, parseCatalogName, parseDigest } from "../remote/flags.ts";
+import { addEditFlags, type EditFlags, parseCatalogName, parseDigest } from "../flags/remote.ts";
 
 const EXAMPLES = `
 It needs nothing from the source. The revision stays pinned until "kubectl catalog unpin".

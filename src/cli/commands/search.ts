@@ -2,12 +2,12 @@ import { Command } from "commander";
 import type { CatalogListing, PackageSummary } from "../../api/content.ts";
 import { CatalogError } from "../../client/index.ts";
 import { clip } from "../../fbc/wording.ts";
-import { type FormatFlag, formatOption } from "../catalog-flags.ts";
+import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
-import { addReaderFlags, parseCatalogName, type ReaderFlags } from "../remote/flags.ts";
+import { addReaderFlags, parseCatalogName, type ReaderFlags } from "../flags/remote.ts";
 import { openReader, type Reader } from "../remote/reader.ts";
 import { servedRevision, whyNothingIsServed } from "../remote/revisions.ts";
-import { type Cell, heading, renderTable } from "../remote/table.ts";
+import { type Cell, heading, renderTable } from "../table.ts";
 
 interface SearchFlags extends ReaderFlags, FormatFlag {
   catalog?: string;

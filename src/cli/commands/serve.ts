@@ -1,8 +1,8 @@
 import { Command } from "commander";
-import { addServerFlags } from "../server-flags.ts";
-import { SOURCE_HELP } from "../source-argument.ts";
-import type { ServeFlags } from "../run-serve.ts";
-import { addSourceFlags } from "../source-flags.ts";
+import { addServerFlags } from "../flags/server.ts";
+import { SOURCE_HELP } from "../flags/source-argument.ts";
+import type { ServeFlags } from "../../main/serve.ts";
+import { addSourceFlags } from "../flags/source.ts";
 
 const EXAMPLES = `
 Examples:
@@ -19,7 +19,7 @@ export function serveCommand(): Command {
     .addHelpText("after", EXAMPLES);
   return addSourceFlags(addServerFlags(command, "127.0.0.1:8080")).action(
     async (sources: string[], flags: ServeFlags) => {
-      const { runServe } = await import("../run-serve.ts");
+      const { runServe } = await import("../../main/serve.ts");
       await runServe(sources, flags);
     },
   );

@@ -1,14 +1,14 @@
 import { Command } from "commander";
 import { CatalogError } from "../../client/index.ts";
 import { clip, firstFew, quote } from "../../fbc/wording.ts";
-import { formatOption } from "../catalog-flags.ts";
+import { formatOption } from "../flags/catalog.ts";
 import { print, printJson } from "../output.ts";
-import { addReaderFlags, parseCatalogName, parseDigest, type ReaderFlags } from "../remote/flags.ts";
-import { renderMermaid } from "../remote/mermaid.ts";
-import { type ChannelView, type PackageView, viewOf } from "../remote/package-view.ts";
+import { addReaderFlags, parseCatalogName, parseDigest, type ReaderFlags } from "../flags/remote.ts";
+import { renderMermaid } from "../mermaid.ts";
+import { type ChannelView, type PackageView, viewOf } from "../../fbc/package-view.ts";
 import { openReader } from "../remote/reader.ts";
 import { findRevision, servedRevision, shortDigest } from "../remote/revisions.ts";
-import { type Cell, heading, renderTable } from "../remote/table.ts";
+import { type Cell, heading, renderTable } from "../table.ts";
 
 interface ShowFlags extends ReaderFlags {
   channel?: string;

@@ -3,11 +3,11 @@ import type { Finding } from "../../api/content.ts";
 import { Failure } from "../../api/failure.ts";
 import { formatFinding, isError } from "../../fbc/findings.ts";
 import { countOf } from "../../fbc/wording.ts";
-import { addCatalogFlags, type CatalogFlags } from "../catalog-flags.ts";
-import { interruptSignal } from "../interrupt.ts";
+import { addCatalogFlags, type CatalogFlags } from "../flags/catalog.ts";
+import { interruptSignal } from "../../runtime/interrupt.ts";
 import { outputFile, print } from "../output.ts";
 import { withCatalog } from "../read-source.ts";
-import { SOURCE_HELP } from "../source-argument.ts";
+import { SOURCE_HELP } from "../flags/source-argument.ts";
 
 interface UnpackFlags extends CatalogFlags {
   output?: string;

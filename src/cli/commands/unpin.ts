@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { unpinning } from "../remote/changes.ts";
 import { edit } from "../remote/edit.ts";
-import { addEditFlags, type EditFlags, parseCatalogName } from "../remote/flags.ts";
+import { addEditFlags, type EditFlags, parseCatalogName } from "../flags/remote.ts";
 
 const EXAMPLES = `
 The source's newest revision then goes through the policy, even if it is the one that you rolled back from.

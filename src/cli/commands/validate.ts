@@ -2,12 +2,12 @@ import { Command } from "commander";
 import type { Finding } from "../../api/content.ts";
 import { formatFinding, isError } from "../../fbc/findings.ts";
 import { countOf } from "../../fbc/wording.ts";
-import { UnreadableFiles } from "../../unpack/pipeline/unreadable.ts";
-import { addCatalogFlags, type CatalogFlags, type FormatFlag, formatOption } from "../catalog-flags.ts";
-import { interruptSignal } from "../interrupt.ts";
+import { UnreadableFiles } from "../../fbc/pipeline/unreadable.ts";
+import { addCatalogFlags, type CatalogFlags, type FormatFlag, formatOption } from "../flags/catalog.ts";
+import { interruptSignal } from "../../runtime/interrupt.ts";
 import { print, printJson } from "../output.ts";
 import { withCatalog } from "../read-source.ts";
-import { SOURCE_HELP } from "../source-argument.ts";
+import { SOURCE_HELP } from "../flags/source-argument.ts";
 
 const EXAMPLES = `
 Each finding is printed as "file:line: message [rule]". The exit code is 1 if any is more than a warning.

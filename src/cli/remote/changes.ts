@@ -3,9 +3,9 @@ import { type Catalog, REFRESH_ANNOTATION } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
 import type { CatalogSpec } from "../../api/spec.ts";
 import { type CatalogStatus, conditionOf, type Revision } from "../../api/status.ts";
-import { isUnfinished } from "../../controller/attempt.ts";
-import { refusalOf } from "../../controller/publish.ts";
-import type { Sources } from "../../unpack/sources.ts";
+import { isUnfinished } from "../../controller/decide/attempt.ts";
+import { refusalOf } from "../../controller/decide/publish.ts";
+import type { Sources } from "../../unpack/dispatch.ts";
 import { findRevision, shortDigest } from "./revisions.ts";
 
 export type Outcome = "done" | "waiting" | { failure: string };

@@ -2,9 +2,9 @@ import type { AuthenticationV1TokenRequest } from "@kubernetes/client-node";
 import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
 import type { Send } from "../../client/send.ts";
-import { ApiError, ignoring, KubeApi } from "../../kube/api.ts";
+import { ApiError, ignoring, KubeApi } from "../../kube/client/api.ts";
 import { UsageError } from "../usage-error.ts";
-import type { ClusterFlags, ServiceAccount } from "./flags.ts";
+import type { ClusterFlags, ServiceAccount } from "../flags/remote.ts";
 
 /** The shortest that the API server grants. */
 const TOKEN_SECONDS = 600;

@@ -1,7 +1,7 @@
 import type { CatalogListing, Diff } from "../../api/content.ts";
 import type { Revision } from "../../api/status.ts";
 import { tell } from "../output.ts";
-import type { ReaderFlags } from "./flags.ts";
+import type { ReaderFlags } from "../flags/remote.ts";
 import { openReader } from "./reader.ts";
 import { findRevision, servedRevision, shortDigest } from "./revisions.ts";
 

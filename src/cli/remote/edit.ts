@@ -8,9 +8,9 @@ import { countOf, printable } from "../../fbc/wording.ts";
 import { print, printJson } from "../output.ts";
 import type { Change } from "./changes.ts";
 import type { Cluster } from "./cluster.ts";
-import type { EditFlags } from "./flags.ts";
+import type { EditFlags } from "../flags/remote.ts";
 import { openCluster } from "./reader.ts";
-import { type Cell, renderTable } from "./table.ts";
+import { type Cell, renderTable } from "../table.ts";
 
 const POLL_MS = 250;
 const MAX_CONFLICTS = 10;

@@ -5,7 +5,7 @@ import { keptRevisions } from "../../api/status.ts";
 import { CatalogClient, CatalogError, type ClientOptions } from "../../client/index.ts";
 import { UsageError } from "../usage-error.ts";
 import type { Cluster } from "./cluster.ts";
-import type { ClusterFlags, ReaderFlags } from "./flags.ts";
+import type { ClusterFlags, ReaderFlags } from "../flags/remote.ts";
 
 /** Long enough for a replica to catch up with a status, short enough for someone who is waiting. */
 const RETRY_MS = 3000;

@@ -1,4 +1,4 @@
-import { isBase64 } from "../base64.ts";
+import { isBase64 } from "../read/base64.ts";
 import { isFields } from "../read/canonical.ts";
 import { fieldOf, kindOf } from "../read/record.ts";
 import { clip, printable } from "../wording.ts";

@@ -1,4 +1,4 @@
-import { isBase64, LONG_TEXT } from "../base64.ts";
+import { isBase64, LONG_TEXT } from "./base64.ts";
 import { byBytes } from "../order.ts";
 
 export type Fields = Record<string, unknown>;

@@ -1,4 +1,4 @@
-import { isBase64, LONG_TEXT } from "../base64.ts";
+import { isBase64, LONG_TEXT } from "./base64.ts";
 
 const BEFORE = " data: ";
 const MARKER = "LongScalarNumber";

@@ -2,7 +2,7 @@ import { X509Certificate } from "node:crypto";
 import { cpSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test } from "vitest";
-import { renewCertificates } from "../../../src/kube/certificates.ts";
+import { renewCertificates } from "../../../src/kube/tls/certificates.ts";
 import { API_SERVER_TOOLS, startApiServer } from "../../support/api-server.js";
 import { packageLines, temporaryDirectory } from "../../support/catalogs.js";
 import {

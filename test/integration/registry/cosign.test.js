@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { imageUnpacker } from "../../../src/unpack/image/unpacker.ts";
+import { imageUnpacker } from "../../../src/unpack/sources/image/unpacker.ts";
 import { temporaryDirectory } from "../../support/catalogs.js";
 import { fakeRegistry, startProxy } from "../../support/fake-registry.js";
 import { contextOf, failureOf, pull, treeOf } from "../../support/image-source.js";

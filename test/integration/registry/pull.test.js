@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { imageUnpacker } from "../../../src/unpack/image/unpacker.ts";
+import { imageUnpacker } from "../../../src/unpack/sources/image/unpacker.ts";
 import { createCertificate } from "../../support/certificate.js";
 import { contextOf, failureOf, pull, secretOf, treeOf } from "../../support/image-source.js";
 import { buildImage, buildIndex, startRegistry, tarOf } from "../../support/registry.js";

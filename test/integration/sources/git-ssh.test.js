@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { promisify } from "node:util";
 import { build } from "esbuild";
 import { afterAll, afterEach, beforeAll, beforeEach, describe, expect, it } from "vitest";
-import { gitUnpacker } from "../../../src/unpack/git/unpacker.ts";
+import { gitUnpacker } from "../../../src/unpack/sources/git/unpacker.ts";
 import { temporaryDirectory } from "../../support/catalogs.js";
 import { createRepository, createSshKey, SSH_TOOLS, startSshGitServer } from "../../support/git-server.js";
 import { failureOf, fetchTree, sourceContext, treeOf } from "../../support/sources.js";

@@ -6,7 +6,7 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { parseSize } from "../../../src/cli/limit-flags.ts";
+import { parseSize } from "../../../src/cli/flags/limits.ts";
 import { showProgress } from "../../../src/cli/progress.ts";
 import { canonicalLines, generateCatalog, packageRecords, temporaryDirectory } from "../../support/catalogs.js";
 import { waitFor } from "../../support/wait.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { holdOf, nextServed } from "../../../src/controller/publish.ts";
+import { holdOf, nextServed } from "../../../src/controller/decide/publish.ts";
 
 const served = { digest: "sha256:served", request: "request", findings: 0 };
 const HARMFUL = { summary: "packages: 1 removed", harms: ["removes 1 package (etcd)"] };

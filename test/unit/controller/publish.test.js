@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { publish } from "../../../src/controller/publish.ts";
+import { publish } from "../../../src/controller/decide/publish.ts";
 
 const earlier = { digest: "sha256:earlier", publishedAt: "2026-01-01T12:00:00.000Z" };
 

@@ -4,7 +4,7 @@ import { Registry } from "prom-client";
 import { Failure } from "../../../src/api/failure.ts";
 import { catalogSpec } from "../../../src/api/spec.ts";
 import { Controller } from "../../../src/controller/controller.ts";
-import { jobNameOf } from "../../../src/controller/job-order.ts";
+import { jobNameOf } from "../../../src/controller/jobs/task.ts";
 
 const copy = (value) => JSON.parse(JSON.stringify(value));
 const idOf = ({ catalogUid, digest, key }) => `${catalogUid} ${digest} ${key}`;

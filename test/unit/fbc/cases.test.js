@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { directoryEntries } from "../../../src/unpack/local/directory.ts";
+import { directoryEntries } from "../../../src/unpack/sources/local/directory.ts";
 import { realCatalog } from "../../support/catalogs.js";
 import { unpack } from "../../support/pipeline.js";
 

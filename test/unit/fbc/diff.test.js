@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { diffGraphs } from "../../../src/fbc/diff.ts";
-import { harmsOf, renderDiff, summariseDiff } from "../../../src/fbc/diff-text.ts";
+import { diffGraphs } from "../../../src/fbc/diff/diff.ts";
+import { harmsOf, renderDiff, summariseDiff } from "../../../src/fbc/diff/text.ts";
 import { packageRecords } from "../../support/catalogs.js";
 import { unpackRecords } from "../../support/pipeline.js";
 

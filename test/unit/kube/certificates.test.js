@@ -1,7 +1,7 @@
 import { X509Certificate } from "node:crypto";
 import { expect, test } from "vitest";
-import { renewCertificates } from "../../../src/kube/certificates.ts";
-import { planRenewal } from "../../../src/kube/renewal.ts";
+import { renewCertificates } from "../../../src/kube/tls/certificates.ts";
+import { planRenewal } from "../../../src/kube/tls/renewal.ts";
 
 const DAY = 24 * 3600_000;
 const START = Date.UTC(2030, 0, 1);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { troubleOf } from "../../../src/kube/job-state.ts";
+import { troubleOf } from "../../../src/kube/jobs/state.ts";
 
 function failureOf(terminated) {
   const pod = { status: { phase: "Failed", containerStatuses: [{ name: "unpack", state: { terminated } }] } };

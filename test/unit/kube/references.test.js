@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { secretsMountedBy } from "../../../src/kube/references.ts";
+import { secretsMountedBy } from "../../../src/kube/adapters/references.ts";
 
 test("the controller's own Secrets are those of plain and of projected volumes", () => {
   const volumes = [

@@ -1,8 +1,8 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { renewCertificates } from "../../../src/kube/certificates.ts";
-import { ServingCertificate } from "../../../src/kube/tls.ts";
+import { renewCertificates } from "../../../src/kube/tls/certificates.ts";
+import { ServingCertificate } from "../../../src/kube/tls/serving.ts";
 import { temporaryDirectory } from "../../support/catalogs.js";
 
 test("a mounted ca.crt that no status could hold is refused by name, and taken once it is mended", async () => {

@@ -7,10 +7,10 @@ import { gunzipSync, inflateRawSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { MAX_HINTS } from "../../../src/api/status.ts";
 import { ARCHIVE_FILES, MANIFEST_FILE, manifest as manifestSchema } from "../../../src/store/archive.ts";
-import { directoryEntries } from "../../../src/unpack/local/directory.ts";
-import { packArchive } from "../../../src/unpack/pipeline/archive.ts";
-import { readCatalog } from "../../../src/unpack/pipeline/catalog.ts";
-import { usableCpus } from "../../../src/unpack/pipeline/cpus.ts";
+import { directoryEntries } from "../../../src/unpack/sources/local/directory.ts";
+import { packArchive } from "../../../src/unpack/job/archive.ts";
+import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
+import { usableCpus } from "../../../src/fbc/pipeline/cpus.ts";
 import { digestOf, generateCatalog, packageRecords, temporaryDirectory } from "../../support/catalogs.js";
 import { file, pipelineOptions, streamOf, unpack, unpackRecords } from "../../support/pipeline.js";
 

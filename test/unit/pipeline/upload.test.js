@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { packArchive } from "../../../src/unpack/pipeline/archive.ts";
-import { readCatalog } from "../../../src/unpack/pipeline/catalog.ts";
-import { upload } from "../../../src/unpack/upload.ts";
+import { packArchive } from "../../../src/unpack/job/archive.ts";
+import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
+import { upload } from "../../../src/unpack/job/upload.ts";
 import { bulkyRecords } from "../../support/archives.js";
 import { canonicalLines, digestOf, temporaryDirectory } from "../../support/catalogs.js";
 import { file, jsonLines, pipelineOptions, streamOf } from "../../support/pipeline.js";

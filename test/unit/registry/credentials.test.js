@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, onTestFinished, test, vi } from "vitest";
-import { imageUnpacker } from "../../../src/unpack/image/unpacker.ts";
+import { imageUnpacker } from "../../../src/unpack/sources/image/unpacker.ts";
 import { temporaryDirectory } from "../../support/catalogs.js";
 import { createCertificate } from "../../support/certificate.js";
 import { fakeRegistry, serve } from "../../support/fake-registry.js";

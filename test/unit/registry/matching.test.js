@@ -2,7 +2,7 @@ import { describe, expect, test } from "vitest";
 import { parseChallenge } from "../../../src/registry/challenge.ts";
 import { matchingKeys } from "../../../src/registry/keys.ts";
 import { locationsOf, parseRegistriesConf } from "../../../src/registry/mirrors.ts";
-import { proxyFor } from "../../../src/registry/proxy.ts";
+import { proxyFor } from "../../../src/http/proxy.ts";
 import { apiHost, formatReference, parseReference } from "../../../src/registry/reference.ts";
 
 const DIGEST = `sha256:${"a".repeat(64)}`;

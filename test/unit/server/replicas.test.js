@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { namedRevisions } from "../../../src/server/named-revisions.ts";
+import { namedRevisions } from "../../../src/server/replication/named-revisions.ts";
 import { litterIn, makeRevision, storedFile } from "../../support/archives.js";
 import { packageRecords } from "../../support/catalogs.js";
 import { access, startService, World } from "../../support/service.js";

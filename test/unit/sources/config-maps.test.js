@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { configMapsUnpacker } from "../../../src/unpack/config-maps/unpacker.ts";
+import { configMapsUnpacker } from "../../../src/unpack/sources/config-maps/unpacker.ts";
 import { failureOf, fetchTree, sourceContext, treeOf } from "../../support/sources.js";
 
 const configMaps = configMapsUnpacker();

@@ -3,7 +3,7 @@ import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished } from "vitest";
-import { gitUnpacker } from "../../../src/unpack/git/unpacker.ts";
+import { gitUnpacker } from "../../../src/unpack/sources/git/unpacker.ts";
 import { temporaryDirectory } from "../../support/catalogs.js";
 import { createRepository, startHttpsGitServer } from "../../support/git-server.js";
 import { failureOf, fetchTree, sourceContext, startWebServer, treeOf } from "../../support/sources.js";

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { gzipSync } from "node:zlib";
 import { afterEach, beforeEach, describe, expect, it, onTestFinished } from "vitest";
-import { httpUnpacker } from "../../../src/unpack/http/unpacker.ts";
+import { httpUnpacker } from "../../../src/unpack/sources/http/unpacker.ts";
 import { sha256 } from "../../support/catalogs.js";
 import { createCertificate } from "../../support/certificate.js";
 import { tarOf } from "../../support/registry.js";

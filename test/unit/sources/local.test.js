@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { beforeEach, expect, it } from "vitest";
-import { localUnpacker } from "../../../src/unpack/local/unpacker.ts";
+import { localUnpacker } from "../../../src/unpack/sources/local/unpacker.ts";
 import { temporaryDirectory } from "../../support/catalogs.js";
 import { tarOf } from "../../support/registry.js";
 import { failureOf, fetchTree, sourceContext, treeOf } from "../../support/sources.js";

@@ -1,0 +1,30 @@
+import { type Command, InvalidArgumentError, Option } from "commander";
+import type { PackageFilter } from "../../api/spec.ts";
+import { addLimitFlags, type LimitOptions } from "./limits.ts";
+import { addSourceFlags, type SourceOptions } from "./source.ts";
+
+export type CatalogFlags = SourceOptions & LimitOptions & PackageFilter;
+
+export interface FormatFlag {
+  format: "text" | "json";
+}
+
+/** The flags of every command that reads a SOURCE itself. */
+export function addCatalogFlags(command: Command): Command {
+  command
+    .option("--include <packages>", "keep only these names or globs, separated by commas; may be repeated", addNames)
+    .option("--exclude <packages>", "drop these names or globs, even when included; may be repeated", addNames);
+  return addLimitFlags(addSourceFlags(command));
+}
+
+export function formatOption(...more: string[]): Option {
+  return new Option("-o, --format <format>", "how to print the result")
+    .choices(["text", "json", ...more])
+    .default("text");
+}
+
+function addNames(text: string, earlier: string[] = []): string[] {
+  const names = text.split(",").map((name) => name.trim());
+  if (names.includes("")) throw new InvalidArgumentError("Give package names or globs, such as etcd,cert-*.");
+  return [...earlier, ...names];
+}

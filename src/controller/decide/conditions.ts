@@ -1,0 +1,161 @@
+import type { FailureReport } from "../../api/failure.ts";
+import type { CatalogSpec } from "../../api/spec.ts";
+import { type CatalogStatus, type Condition, conditionOf, keptRevisions } from "../../api/status.ts";
+import { isUnfinished } from "./attempt.ts";
+import { refusalOf } from "./publish.ts";
+
+/** Where an unfinished attempt's Job stands. */
+export type Progress = "running" | "queued" | FailureReport;
+
+export const OFFERED = "OfferedToOLM";
+
+/** Whether a Catalog with `spec.olm` has reached OLM. */
+export type Offer = Pick<Verdict, "holds" | "reason" | "message">;
+
+export interface ConditionFacts {
+  spec: CatalogSpec;
+  generation: number;
+  request: { hash: string; inputs: string };
+  /** Whether a copy of `status.revision` is at hand. */
+  serving: boolean;
+  unpack: Progress;
+  restore: Progress;
+  /** The attempt's source, in a few words. */
+  source: string;
+  /** Undefined when no OLM adapter runs. */
+  offer?: Offer;
+  now: number;
+}
+
+interface Verdict {
+  holds: boolean;
+  reason: string;
+  message: string;
+  /** Set when something is failing, rather than under way. */
+  failure?: FailureReport;
+  /** Set when only a change can help. */
+  stalled?: boolean;
+}
+
+const yes = (reason: string, message: string): Verdict => ({ holds: true, reason, message });
+const no = (reason: string, message: string): Verdict => ({ holds: false, reason, message });
+const failing = (failure: FailureReport): Verdict => ({
+  ...no(failure.reason, failure.message),
+  failure,
+  stalled: failure.retry === "onChange",
+});
+
+const NO_ADAPTER = no("AdapterDisabled", "spec.olm needs the controller's --olm flag; install the olm-v1 overlay");
+
+/** The one place that derives the conditions and the phase, from the rest of the status. */
+export function withConditions(status: CatalogStatus, facts: ConditionFacts): CatalogStatus {
+  const unpacked = unpackedOf(status, facts);
+  const ready = readyOf(status, unpacked, facts);
+  const condition = (type: string, { holds, reason, message }: Verdict): Condition => {
+    const before = conditionOf(status, type);
+    const value = holds ? "True" : "False";
+    const lastTransitionTime = before?.status === value ? before.lastTransitionTime : wholeSeconds(facts.now);
+    return { type, status: value, reason, message, observedGeneration: facts.generation, lastTransitionTime };
+  };
+  const underWay = unpacked.reason === "Unpacking" || (unpacked.reason === "UnpackPending" && !facts.spec.suspend);
+  return {
+    ...status,
+    observedGeneration: facts.generation,
+    phase: phaseOf(ready, unpacked, status),
+    conditions: [
+      condition("Ready", ready),
+      condition("Serving", servingOf(status, facts)),
+      condition("Unpacked", unpacked),
+      ...(ready.stalled && !underWay ? [condition("Stalled", { ...ready, holds: true })] : []),
+      ...(facts.spec.olm ? [condition(OFFERED, facts.offer ?? NO_ADAPTER)] : []),
+    ],
+  };
+}
+
+function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFacts): Verdict {
+  const { request, unpack, source, spec } = facts;
+  const current = attempt?.request === request.hash ? attempt : undefined;
+  const failure = [
+    resolution?.request === request.hash ? resolution.failure : undefined,
+    isUnfinished(current) && typeof unpack === "object" ? unpack : undefined,
+    current?.failure,
+  ].find((candidate) => candidate !== undefined);
+  if (failure && !spec.suspend) return { ...no("UnpackFailed", failure.message), failure };
+  if (current?.digest) return yes("UnpackSuccessful", `unpacked ${source}`);
+  if (spec.suspend) return no("UnpackPending", "nothing is fetched while spec.suspend is true");
+  if (!current) return no("UnpackPending", "looking at the source");
+  if (unpack === "queued") return no("UnpackPending", "waiting for other Catalogs' Jobs to end");
+  return no("Unpacking", `unpacking ${source}`);
+}
+
+function servingOf({ revision, lost }: CatalogStatus, { serving }: ConditionFacts): Verdict {
+  if (revision && serving) return yes("Available", `serving revision ${revision.digest}`);
+  if (revision) return no("Restoring", `no copy of revision ${revision.digest} is left; unpacking it again`);
+  if (!lost) return no("NothingPublished", "no revision has been published yet");
+  const message = `no copy of revision ${lost} is left and its source no longer has it; what the source has now takes its place`;
+  return no("ContentLost", message);
+}
+
+function readyOf(status: CatalogStatus, unpacked: Verdict, facts: ConditionFacts): Verdict {
+  const { revision, restore } = status;
+  const { spec, request } = facts;
+  const serving = servingOf(status, facts);
+  if (restore) {
+    const failure = typeof facts.restore === "object" ? facts.restore : restore.failure;
+    const message = "no copy of a revision that is needed is left; unpacking it again";
+    const servesPin = serving.holds && revision?.digest === spec.publish.pinnedDigest;
+    if (!servesPin)
+      return failure ? failing(failure) : no("Restoring", revision && !serving.holds ? serving.message : message);
+  }
+  if (revision && !serving.holds) return serving;
+  if (spec.publish.pinnedDigest) return readyWhenPinned(spec.publish.pinnedDigest, status, unpacked, facts);
+  if (unpacked.failure) return failing(unpacked.failure);
+
+  const proposed = status.proposed?.request === request.hash ? status.proposed : undefined;
+  if (proposed?.reason === "ReplicationFailed") return failing({ ...proposed, retry: "withBackoff" });
+  if (proposed?.reason === "InvalidCatalog") return failing({ ...proposed, retry: "onChange" });
+  if (revision?.request === request.hash) {
+    const refusal = refusalOf(revision, spec);
+    if (refusal) return failing({ ...refusal, message: `the served ${refusal.message}`, retry: "onChange" });
+    const notes = [
+      serving.message,
+      revision.findings > 0 && `findings: ${revision.findings}, such as ${revision.firstFindings}`,
+      revision.warnings && `warning: ${revision.warnings}`,
+      proposed && `a newer one awaits approval, see status.proposed`,
+      spec.suspend && "fetching is suspended",
+    ];
+    return yes("Serving", notes.filter(Boolean).join("; "));
+  }
+  if (proposed) return { ...no(proposed.reason, proposed.message), stalled: true };
+  if (spec.suspend) return { ...no("Suspended", "set spec.suspend to false to fetch this source"), stalled: true };
+  return status.lost ? serving : unpacked;
+}
+
+function readyWhenPinned(pin: string, status: CatalogStatus, unpacked: Verdict, { spec }: ConditionFacts): Verdict {
+  const pinned = keptRevisions(status).find(({ digest }) => digest === pin);
+  const refusal = pinned && refusalOf(pinned, spec);
+  if (refusal) return failing({ ...refusal, retry: "onChange" });
+  if (status.revision?.digest === pin)
+    return yes("Pinned", `serving revision ${pin}, as spec.publish.pinnedDigest asks`);
+  if (status.proposed?.digest === pin) return failing({ ...status.proposed, retry: "withBackoff" });
+  const unknown = `spec.publish.pinnedDigest names ${pin}, which this Catalog does not keep; name a digest from its status or remove the pin`;
+  if (unpacked.failure)
+    return failing({
+      ...unpacked.failure,
+      reason: "RevisionNotFound",
+      message: `${unknown}. Also: ${unpacked.message}`,
+    });
+  // A cluster that is rebuilt from git has the pin before it has the revision.
+  if (!unpacked.holds && !status.revision && !spec.suspend) return unpacked;
+  return failing({ reason: "RevisionNotFound", message: unknown, retry: "onChange" });
+}
+
+function phaseOf(ready: Verdict, unpacked: Verdict, { restore }: CatalogStatus): CatalogStatus["phase"] {
+  if (ready.failure || unpacked.failure) return "Failing";
+  if (restore || unpacked.reason === "Unpacking") return "Unpacking";
+  return unpacked.holds ? "Unpacked" : "Pending";
+}
+
+export function wholeSeconds(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
+}

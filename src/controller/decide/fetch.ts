@@ -1,0 +1,73 @@
+import { type CatalogStatus, keptRevisions, type Recipe, type Revision } from "../../api/status.ts";
+import { type AttemptFacts, advance, isUnfinished, newAttempt, recipeOf } from "./attempt.ts";
+import { hashOf } from "../../runtime/hash.ts";
+import type { Request } from "../resolve/request.ts";
+import type { Resolved } from "../resolve/resolver.ts";
+import type { Sources } from "../../unpack/dispatch.ts";
+
+export interface FetchFacts extends Omit<AttemptFacts, "retryBy"> {
+  request: Request;
+  resolved: Resolved | undefined;
+  suspended: boolean;
+  identity: Sources["identity"];
+}
+
+/** Decides what to fetch. A revision that arrives is only proposed; whether it is served is decided apart. */
+export function decideFetch(before: CatalogStatus, facts: FetchFacts): CatalogStatus {
+  const { request, resolved, job } = facts;
+  const status = resolved ? noteResolved(before, resolved, facts) : before;
+  const { attempt, resolution } = status;
+  if (!attempt || attempt.digest) return status;
+  if (facts.suspended || attempt.request !== request.hash) {
+    return isUnfinished(attempt) ? { ...status, attempt: { ...attempt, job: undefined } } : status;
+  }
+  if (resolution?.inputs !== request.inputs) return status;
+
+  const retryBy = resolved && "exact" in resolved ? resolved.at : 0;
+  const next = advance(attempt, { ...facts, retryBy, job: job?.name === attempt.job ? job : undefined });
+  if (!next.digest || !job?.result) return { ...status, attempt: next };
+  return propose({ ...status, attempt: next }, { ...job.result.revision, ...recipeOf(next), url: "" });
+}
+
+function noteResolved(before: CatalogStatus, resolved: Resolved, { request, identity }: FetchFacts): CatalogStatus {
+  const status: CatalogStatus = {
+    ...before,
+    resolution: {
+      request: request.hash,
+      inputs: request.inputs,
+      failure: "failure" in resolved ? resolved.failure : undefined,
+    },
+    lastHandledRefresh: request.refresh ?? before.lastHandledRefresh,
+  };
+  if ("failure" in resolved) return status;
+
+  const key = hashOf(identity(resolved.exact), request.filter);
+  const recipe = { key, resolvedSource: resolved.exact, filter: request.filter, request: request.hash };
+  const { attempt } = status;
+  // A look that failed may have used up the change which a stalled attempt waits for.
+  const mayHaveChanged =
+    before.resolution?.inputs !== request.inputs ||
+    (before.resolution.failure !== undefined && attempt?.failure?.retry === "onChange");
+  const deservesRetry = attempt?.failedAt && mayHaveChanged;
+  if (attempt?.key === key && !deservesRetry) return withRecipe(status, recipe);
+
+  const kept = keptRevisions(status).find((revision) => revision.key === key);
+  const next = { ...status, attempt: { ...newAttempt(recipe, attempt), digest: kept?.digest } };
+  return kept ? withRecipe(propose(next, kept), recipe) : next;
+}
+
+/** The way to the same content may change, as with a new pull secret, and a restore needs the newest. */
+function withRecipe(status: CatalogStatus, recipe: Recipe): CatalogStatus {
+  const update = <T extends Recipe>(item: T): T => (item.key === recipe.key ? { ...item, ...recipe } : item);
+  return {
+    ...status,
+    attempt: status.attempt && update(status.attempt),
+    revision: status.revision && update(status.revision),
+    proposed: status.proposed && update(status.proposed),
+    history: status.history?.map(update),
+  };
+}
+
+function propose(status: CatalogStatus, revision: Revision): CatalogStatus {
+  return { ...status, proposed: { ...revision, reason: "AwaitingApproval", message: "" } };
+}

@@ -1,0 +1,32 @@
+import { readFile } from "node:fs/promises";
+import { isIPv6 } from "node:net";
+import type { V1Pod } from "@kubernetes/client-node";
+import type { Peers } from "../../controller/ports.ts";
+import type { ServerIdentity } from "../../unpack/job/task.ts";
+import { COMPONENT_LABEL } from "../client/cluster.ts";
+import type { Watch } from "../client/watch.ts";
+
+export interface PeersOptions {
+  pods: Watch<V1Pod>;
+  ownName: string;
+  port: number;
+  tokenFile: string;
+  identity: () => ServerIdentity;
+}
+
+export function clusterPeers({ pods, ownName, port, tokenFile, identity }: PeersOptions): Peers {
+  return {
+    list: () =>
+      pods.list().flatMap(({ metadata, status }) => {
+        const name = metadata?.name ?? "";
+        const address = status?.podIP;
+        if (metadata?.labels?.[COMPONENT_LABEL] !== "controller" || name === ownName || !address) return [];
+        const isReady = status.conditions?.some(
+          (condition) => condition.type === "Ready" && condition.status === "True",
+        );
+        const url = `https://${isIPv6(address) ? `[${address}]` : address}:${port}`;
+        return [{ name, url, ready: isReady === true && !metadata.deletionTimestamp }];
+      }),
+    credentials: async () => ({ ...identity(), token: (await readFile(tokenFile, "utf8")).trim() }),
+  };
+}

@@ -1,0 +1,55 @@
+import type { V1SubjectAccessReview, V1TokenReview, V1UserInfo } from "@kubernetes/client-node";
+import { LRUCache } from "lru-cache";
+import { GROUP, TOKEN_AUDIENCE } from "../../api/catalog.ts";
+import { hashOf } from "../../runtime/hash.ts";
+import type { Access, Verdict } from "../../controller/ports.ts";
+import type { KubeApi } from "../client/api.ts";
+
+const VERDICTS_KEPT = 4096;
+const VERDICT_TTL_MS = 10_000;
+
+/** Who holds a token. Undefined when it is invalid or for another audience. */
+export async function reviewToken(api: KubeApi, token: string): Promise<V1UserInfo | undefined> {
+  const { status } = await api.create<V1TokenReview>("/apis/authentication.k8s.io/v1/tokenreviews", {
+    spec: { token, audiences: [TOKEN_AUDIENCE] },
+  });
+  return status?.authenticated && status.audiences?.includes(TOKEN_AUDIENCE) ? status.user : undefined;
+}
+
+/** `replica` is the user name of the controller's own service account. */
+export function clusterAccess(api: KubeApi, replica: string): Access {
+  // Promises are kept, so that a burst of requests shares one review.
+  const verdicts = new LRUCache<string, Promise<Verdict>>({ max: VERDICTS_KEPT, ttl: VERDICT_TTL_MS });
+  const decide = (
+    token: string,
+    question: string,
+    allows: (user: V1UserInfo) => Promise<boolean>,
+  ): Promise<Verdict> => {
+    const key = hashOf(token, question);
+    const known = verdicts.get(key);
+    if (known) return known;
+    const verdict = reviewToken(api, token).then(async (user) => {
+      if (!user) return "unauthenticated";
+      return (await allows(user)) ? "allowed" : "forbidden";
+    });
+    verdicts.set(key, verdict);
+    verdict.catch(() => verdicts.delete(key));
+    return verdict;
+  };
+  return {
+    mayRead: (token, name) => decide(token, `read ${name}`, (user) => mayGetContent(api, user, name)),
+    isReplica: (token) => decide(token, "replica", async (user) => user.username === replica),
+  };
+}
+
+async function mayGetContent(
+  api: KubeApi,
+  { username, uid, groups, extra }: V1UserInfo,
+  name: string,
+): Promise<boolean> {
+  const resourceAttributes = { verb: "get", group: GROUP, resource: "catalogs", subresource: "content", name };
+  const { status } = await api.create<V1SubjectAccessReview>("/apis/authorization.k8s.io/v1/subjectaccessreviews", {
+    spec: { user: username, uid, groups, extra, resourceAttributes },
+  });
+  return status?.allowed === true;
+}

@@ -1,0 +1,171 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { messageOf } from "../../api/failure.ts";
+import { ApiError, type KubeApi, throwUnlessOk } from "./api.ts";
+
+const PAGE_SIZE = 250;
+const LIST_TIMEOUT_MS = 60_000;
+const FIRST_RETRY_MS = 250;
+const LONGEST_RETRY_MS = 5000;
+
+export interface KubeObject {
+  metadata?: { name?: string; resourceVersion?: string; managedFields?: unknown };
+}
+
+export interface WatchOptions {
+  api: KubeApi;
+  /** The collection, such as `/api/v1/namespaces/x/pods`. */
+  path: string;
+  selectors?: { labelSelector?: string; fieldSelector?: string };
+  /** The server ends each watch after this long, so one that stays silent for longer has a dead connection. */
+  watchSeconds?: number;
+  log: Logger;
+  signal: AbortSignal;
+}
+
+interface Page<T> {
+  metadata: { resourceVersion: string; continue?: string };
+  items: T[];
+}
+
+type WatchEvent<T> =
+  | { type: "ADDED" | "MODIFIED" | "DELETED" | "BOOKMARK"; object: T }
+  | { type: "ERROR"; object: { code: number; message: string } };
+
+/** A collection in memory, kept current by a list and a watch that outlive any error. */
+export class Watch<T extends KubeObject> {
+  /** Resolves when the first complete list has arrived. */
+  readonly listed: Promise<void>;
+  readonly #options: WatchOptions;
+  readonly #listeners = new Set<(object: T) => void>();
+  #objects = new Map<string, T>();
+  /** How far the watch has come. Undefined when a new list is needed. */
+  #version: string | undefined;
+
+  constructor(options: WatchOptions) {
+    this.#options = options;
+    this.listed = new Promise((resolve) => void this.#run(resolve));
+  }
+
+  get(name: string): T | undefined {
+    return this.#objects.get(name);
+  }
+
+  list(): T[] {
+    return [...this.#objects.values()];
+  }
+
+  /** The listener gets the object as it is now or, after a deletion, as it last was. */
+  onChange(listener: (object: T) => void, until?: AbortSignal): void {
+    this.#listeners.add(listener);
+    until?.addEventListener("abort", () => this.#listeners.delete(listener));
+  }
+
+  /** Takes in the answer to our own write, so that the next decision need not wait for the watch. */
+  put(object: T): void {
+    if (isNewer(object.metadata?.resourceVersion, this.#version)) this.#apply(object, false);
+  }
+
+  async #run(onListed: () => void): Promise<void> {
+    const { signal, log, path } = this.#options;
+    for (let retryMs = FIRST_RETRY_MS; !signal.aborted; retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)) {
+      const started = performance.now();
+      try {
+        this.#version ??= await this.#list();
+        onListed();
+        await this.#watch(this.#version);
+      } catch (error) {
+        // 410 says that our version is too old; after a restore of etcd other answers say that it is too new.
+        if (error instanceof ApiError) this.#version = undefined;
+        // Events have no bookmarks, so a quiet watch of them ends in a 410 every few minutes.
+        const level = error instanceof ApiError && error.status === 410 ? "debug" : "warn";
+        if (!signal.aborted) log[level]({ path }, `the watch broke, and starts again: ${messageOf(error)}`);
+      }
+      if (performance.now() - started > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS / 2;
+      else await sleep(retryMs * (0.75 + Math.random() / 4), undefined, { signal }).catch(() => undefined);
+    }
+  }
+
+  async #list(): Promise<string> {
+    const objects = new Map<string, T>();
+    let page: Page<T> | undefined;
+    do {
+      const path = this.#pathWith({ limit: String(PAGE_SIZE), continue: page?.metadata.continue ?? "" });
+      page = await this.#limited(LIST_TIMEOUT_MS, (signal) => this.#options.api.get<Page<T>>(path, signal));
+      for (const object of page.items) objects.set(nameOf(object), trimmed(object));
+    } while (page.metadata.continue);
+
+    const before = this.#objects;
+    this.#objects = objects;
+    for (const [name, object] of new Map([...before, ...objects])) {
+      const versions = [before, objects].map((side) => side.get(name)?.metadata?.resourceVersion);
+      if (versions[0] !== versions[1]) this.#announce(object);
+    }
+    return page.metadata.resourceVersion;
+  }
+
+  #watch(resourceVersion: string): Promise<void> {
+    const { api, watchSeconds = 30 } = this.#options;
+    const query = { watch: "true", resourceVersion, allowWatchBookmarks: "true", timeoutSeconds: String(watchSeconds) };
+    return this.#limited(watchSeconds * 1250, async (signal) => {
+      const response = await api.open(this.#pathWith(query), { signal });
+      await throwUnlessOk(response);
+      let rest = "";
+      for await (const chunk of response.setEncoding("utf8")) {
+        const lines = (rest + String(chunk)).split("\n");
+        rest = lines.pop() ?? "";
+        for (const line of lines) this.#receive(JSON.parse(line) as WatchEvent<T>);
+      }
+    });
+  }
+
+  #receive(event: WatchEvent<T>): void {
+    if (event.type === "ERROR") throw new ApiError(event.object.code, event.object.message);
+    if (event.type !== "BOOKMARK") this.#apply(event.object, event.type === "DELETED");
+    this.#version = event.object.metadata?.resourceVersion;
+  }
+
+  #apply(object: T, deleted: boolean): void {
+    const known = this.#objects.get(nameOf(object));
+    if (known && isNewer(known.metadata?.resourceVersion, object.metadata?.resourceVersion)) return;
+    if (deleted) this.#objects.delete(nameOf(object));
+    else this.#objects.set(nameOf(object), trimmed(object));
+    this.#announce(object);
+  }
+
+  #announce(object: T): void {
+    for (const listener of this.#listeners) listener(object);
+  }
+
+  #pathWith(query: Record<string, string>): string {
+    return `${this.#options.path}?${new URLSearchParams({ ...this.#options.selectors, ...query }).toString()}`;
+  }
+
+  /** Not AbortSignal.any, which leaks when one of its signals lives as long as the process. */
+  async #limited<R>(ms: number, work: (signal: AbortSignal) => Promise<R>): Promise<R> {
+    const controller = new AbortController();
+    const abort = (): void => controller.abort();
+    const timer = setTimeout(abort, ms);
+    this.#options.signal.throwIfAborted();
+    this.#options.signal.addEventListener("abort", abort);
+    try {
+      return await work(controller.signal);
+    } finally {
+      clearTimeout(timer);
+      this.#options.signal.removeEventListener("abort", abort);
+    }
+  }
+}
+
+function nameOf(object: KubeObject): string {
+  return object.metadata?.name ?? "";
+}
+
+function trimmed<T extends KubeObject>(object: T): T {
+  delete object.metadata?.managedFields;
+  return object;
+}
+
+function isNewer(version: string | undefined, than: string | undefined): boolean {
+  return version !== undefined && than !== undefined && BigInt(version) > BigInt(than);
+}

@@ -1,0 +1,160 @@
+import type { CoreV1Event, V1Job, V1OwnerReference, V1Pod } from "@kubernetes/client-node";
+import * as z from "zod";
+import { Failure, reportOf } from "../../api/failure.ts";
+import { hints, revisionSummary } from "../../api/status.ts";
+import { jobNameOf } from "../../controller/jobs/task.ts";
+import type { Job, JobOrder, JobResult, Jobs } from "../../controller/ports.ts";
+import type { UploadTarget } from "../../unpack/job/task.ts";
+import { ApiError, ignoring } from "../client/api.ts";
+import type { Cluster } from "../client/cluster.ts";
+import { CATALOG_UID_LABEL, jobManifest, KEY_ANNOTATION, RESULT_ANNOTATION } from "./manifest.ts";
+import type { JobSettings } from "./settings.ts";
+import { troubleOf, withoutNames } from "./state.ts";
+import { reviewToken } from "../adapters/tokens.ts";
+import type { Watch } from "../client/watch.ts";
+
+const uploadNote = z.object({ result: z.object({ revision: revisionSummary, hints }), uploadedAt: z.number() });
+
+export interface ClusterJobsOptions {
+  cluster: Cluster;
+  pods: Watch<V1Pod>;
+  /** The controller's own pod. */
+  pod: V1Pod;
+  settings(): JobSettings | Failure;
+  upload(): UploadTarget;
+}
+
+export class ClusterJobs implements Jobs {
+  readonly #options: ClusterJobsOptions;
+  readonly #path: string;
+  readonly #jobs: Watch<V1Job>;
+  readonly #events: Watch<CoreV1Event>;
+  /** Jobs that could not be made. They are listed as failed until the reconciler has noted that and moved on. */
+  readonly #refused = new Map<string, Job>();
+  readonly #listeners: ((catalogName: string) => void)[] = [];
+  readonly #views = new WeakMap<V1Job, Job>();
+
+  constructor(options: ClusterJobsOptions) {
+    const { cluster, pods } = options;
+    this.#options = options;
+    this.#path = cluster.path("jobs", "/apis/batch/v1");
+    this.#jobs = cluster.watch<V1Job>(this.#path, { labelSelector: CATALOG_UID_LABEL });
+    this.#events = cluster.watch<CoreV1Event>(cluster.path("events"), { fieldSelector: "type=Warning" });
+    const jobOfPod = (pod: V1Pod | undefined): V1Job | undefined => this.#jobs.get(ownerOf(pod, "Job")?.name ?? "");
+    this.#jobs.onChange((job) => this.#changed(job));
+    pods.onChange((pod) => this.#changed(jobOfPod(pod)));
+    this.#events.onChange(({ involvedObject: { kind, name = "" } }) => {
+      this.#changed(kind === "Job" ? this.#jobs.get(name) : jobOfPod(pods.get(name)));
+    });
+  }
+
+  nameOf(order: JobOrder): string {
+    const manifest = this.#manifest("", order);
+    return jobNameOf(order, manifest instanceof Failure ? manifest.message : manifest);
+  }
+
+  list(): Job[] {
+    const live = this.#jobs.list().filter((job) => !job.metadata?.deletionTimestamp);
+    return [...live.flatMap((job) => this.#view(job) ?? []), ...this.#refused.values()];
+  }
+
+  async start(order: JobOrder): Promise<void> {
+    const name = this.nameOf(order);
+    const manifest = this.#manifest(name, order);
+    if (manifest instanceof Failure) return this.#refuse(name, order, manifest);
+    try {
+      const job = await this.#options.cluster.api.create<V1Job>(this.#path, manifest).catch(ignoring(409));
+      if (job) this.#jobs.put(job);
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      const message = `the cluster refuses the Job: ${withoutNames(error.message, name)}`;
+      this.#refuse(name, order, new Failure("JobRefused", message, { retry: "withBackoff" }));
+    }
+  }
+
+  async remove({ name }: Job): Promise<void> {
+    if (this.#refused.delete(name)) return;
+    // The default would orphan the pod.
+    await this.#options.cluster.api.delete(`${this.#path}/${name}`, { propagationPolicy: "Background" });
+  }
+
+  /** Reads the pod and the Job from the API server, since the watches may lag behind a quick pod or a deletion. */
+  async identify(token: string): Promise<Job | "stranger" | "invalid"> {
+    const { cluster } = this.#options;
+    const user = await reviewToken(cluster.api, token);
+    if (!user) return "invalid";
+    const [podName, podUid] = ["name", "uid"].map(
+      (part) => user.extra?.[`authentication.kubernetes.io/pod-${part}`]?.[0],
+    );
+    if (!podName || !podUid) return "stranger";
+    const pod = await cluster.api.get<V1Pod>(`${cluster.path("pods")}/${podName}`).catch(ignoring(404));
+    const owner = pod?.metadata?.uid === podUid ? ownerOf(pod, "Job") : undefined;
+    const job = owner && (await cluster.api.get<V1Job>(`${this.#path}/${owner.name}`).catch(ignoring(404)));
+    const isLive = job && job.metadata?.uid === owner.uid && !job.metadata.deletionTimestamp;
+    return (isLive && this.#view(job)) || "stranger";
+  }
+
+  async note({ name }: Job, result: JobResult): Promise<void> {
+    const note = JSON.stringify({ result, uploadedAt: Date.now() });
+    const patch = { metadata: { annotations: { [RESULT_ANNOTATION]: note } } };
+    this.#jobs.put(await this.#options.cluster.api.merge<V1Job>(`${this.#path}/${name}`, patch));
+  }
+
+  onChange(listener: (catalogName: string) => void): void {
+    this.#listeners.push(listener);
+  }
+
+  #manifest(name: string, order: JobOrder): object | Failure {
+    const settings = this.#options.settings();
+    if (settings instanceof Failure) return settings;
+    return jobManifest(name, order, { pod: this.#options.pod, settings, upload: this.#options.upload() });
+  }
+
+  #refuse(name: string, { catalog, key }: JobOrder, failure: Failure): void {
+    this.#refused.set(name, { name, catalog, key, failure: reportOf(failure) });
+    for (const listener of this.#listeners) listener(catalog.name);
+  }
+
+  #changed(job: V1Job | undefined): void {
+    const catalog = ownerOf(job, "Catalog");
+    if (!job || !catalog) return;
+    this.#views.delete(job);
+    for (const listener of this.#listeners) listener(catalog.name);
+  }
+
+  #view(job: V1Job): Job | undefined {
+    const known = this.#views.get(job);
+    const owner = ownerOf(job, "Catalog");
+    if (known || !owner) return known;
+    const { name = "", annotations = {} } = job.metadata ?? {};
+    const view = {
+      name,
+      catalog: { name: owner.name, uid: owner.uid },
+      key: annotations[KEY_ANNOTATION] ?? "",
+      ...(noteOf(annotations[RESULT_ANNOTATION]) ?? this.#trouble(job)),
+    };
+    this.#views.set(job, view);
+    return view;
+  }
+
+  #trouble(job: V1Job): Pick<Job, "failure" | "obstacle"> {
+    const pods = this.#options.pods.list().filter((pod) => ownerOf(pod, "Job")?.uid === job.metadata?.uid);
+    const { patientUntil = 0, ...trouble } = troubleOf(job, pods, this.#events.list());
+    const waitMs = patientUntil - Date.now();
+    if (waitMs <= 0) return trouble;
+    setTimeout(() => this.#changed(job), waitMs).unref();
+    return {};
+  }
+}
+
+function ownerOf(object: V1Pod | V1Job | undefined, kind: string): V1OwnerReference | undefined {
+  return object?.metadata?.ownerReferences?.find((owner) => owner.kind === kind && owner.controller);
+}
+
+function noteOf(annotation: string | undefined): z.infer<typeof uploadNote> | undefined {
+  try {
+    return annotation === undefined ? undefined : uploadNote.parse(JSON.parse(annotation));
+  } catch {
+    return undefined;
+  }
+}

@@ -1,0 +1,46 @@
+import { load } from "js-yaml";
+import * as z from "zod";
+import { Failure, messageOf } from "../../api/failure.ts";
+import { describeIssues } from "../../api/fields.ts";
+
+export const JOB_SETTINGS = { configMap: "catalog-unpacker-jobs", key: "jobs.yaml" };
+
+const strings = z.record(z.string(), z.string());
+/** Kubernetes checks these when the Job is made, and the status repeats its refusal. */
+const unchecked = z.record(z.string(), z.unknown());
+
+const jobSettings = z.strictObject({
+  resources: unchecked.default({ requests: { cpu: "250m", memory: "256Mi" }, limits: { memory: "768Mi" } }),
+  tolerations: z.array(unchecked).optional(),
+  nodeSelector: strings.optional(),
+  affinity: unchecked.optional(),
+  labels: strings.optional(),
+  annotations: strings.optional(),
+  priorityClassName: z.string().optional(),
+  serviceAccountName: z.string().default("catalog-unpacker-job"),
+  image: z.string().optional(),
+  env: z.array(unchecked).default([]),
+  // Only a last resort: a download that stalls times out long before, and one that moves should not be cut.
+  activeDeadlineSeconds: z
+    .int()
+    .positive()
+    .default(6 * 3600),
+});
+
+export type JobSettings = z.infer<typeof jobSettings>;
+
+/** Gives a Failure rather than throwing it, because only a Catalog that needs a Job should hear of it. */
+export function parseJobSettings(data: Record<string, string> = {}): JobSettings | Failure {
+  const invalid = (problem: string): Failure =>
+    new Failure("InvalidConfiguration", `ConfigMap "${JOB_SETTINGS.configMap}": ${problem}; mend it`, {
+      retry: "onChange",
+    });
+  const stray = Object.keys(data).find((key) => key !== JOB_SETTINGS.key);
+  if (stray) return invalid(`the settings belong under the key ${JOB_SETTINGS.key}, not ${stray}`);
+  try {
+    const parsed = jobSettings.safeParse(load(data[JOB_SETTINGS.key] ?? "") ?? {});
+    return parsed.success ? parsed.data : invalid(describeIssues(parsed.error));
+  } catch (error) {
+    return invalid(messageOf(error).split("\n")[0] ?? "");
+  }
+}

@@ -1,0 +1,194 @@
+import { randomUUID } from "node:crypto";
+import { hostname, tmpdir } from "node:os";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { pino } from "pino";
+import { collectDefaultMetrics, Registry } from "prom-client";
+import type { ReadAccess } from "../api/spec.ts";
+import { Controller } from "../controller/controller.ts";
+import { hashOf } from "../runtime/hash.ts";
+import { routeJobs } from "../controller/jobs/router.ts";
+import { KubeApi } from "../kube/client/api.ts";
+import { Cluster } from "../kube/client/cluster.ts";
+import type { SecretName } from "../kube/adapters/global-pull-secret.ts";
+import { Lease } from "../kube/client/lease.ts";
+import { clusterOlm } from "../kube/adapters/olm.ts";
+import { type ClusterPorts, type ClusterPortsOptions, connectPorts } from "../kube/ports.ts";
+import { OlmAdapter } from "../olm/adapter.ts";
+import { listenForProbes } from "../server/probes.ts";
+import { createService } from "../server/service.ts";
+import { ChildJobs } from "../standalone/child-jobs.ts";
+import { emptyDirectory } from "../standalone/data-directory.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { createSources } from "../unpack/table.ts";
+import type { UploadTarget } from "../unpack/job/task.ts";
+import type { Install } from "../unpack/unpacker.ts";
+import { aborted, interruptSignal } from "../runtime/interrupt.ts";
+import { type LimitOptions, limitsFrom } from "../cli/flags/limits.ts";
+import { type ListenAddress, localAuthority, type ServerFlags } from "../cli/flags/server.ts";
+
+export interface ControllerFlags extends ServerFlags, LimitOptions {
+  namespace: string;
+  podName?: string;
+  kubeconfig?: string;
+  dataDir: string;
+  probeListen: ListenAddress;
+  service: string;
+  url?: string;
+  tlsDir?: string;
+  tokenFile: string;
+  defaultReadAccess: ReadAccess;
+  olm?: boolean;
+  globalPullSecret?: SecretName;
+  credentialHelper?: Record<string, string>;
+  caConfigMap?: string;
+  registriesConfigMap?: string;
+}
+
+interface Replica {
+  flags: ControllerFlags;
+  cluster: Cluster;
+  ports: ClusterPorts;
+  store: Store;
+  metrics: Registry;
+  onReady: () => void;
+  stop: AbortSignal;
+}
+
+export async function runController(flags: ControllerFlags): Promise<void> {
+  const stop = interruptSignal();
+  const log = pino(
+    { level: flags.logLevel, base: null, formatters: { level: (level) => ({ level }) } },
+    process.stderr,
+  );
+  const store = await openStore(flags.dataDir, { log });
+  const api = new KubeApi({ kubeconfig: flags.kubeconfig });
+  const metrics = new Registry();
+  collectDefaultMetrics({ register: metrics });
+  let isReady = false;
+  const probes = await listenForProbes({ ...flags.probeListen, ready: () => isReady && !stop.aborted, metrics });
+  // The watches outlast the stop signal, because readers that are still being served need them.
+  const watches = new AbortController();
+  try {
+    const cluster = new Cluster({ api, namespace: flags.namespace, log, signal: watches.signal });
+    const ports = await Promise.race([connectPorts(cluster, portsOptions(flags)), aborted(stop)]);
+    if (ports) await runReplica({ flags, cluster, ports, store, metrics, onReady: () => (isReady = true), stop });
+  } finally {
+    watches.abort();
+    await probes.close();
+  }
+}
+
+/** Serves until it is stopped, and reconciles whenever it holds the lease. */
+async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop }: Replica): Promise<void> {
+  const { catalogs, references, access, certificate, pod } = ports;
+  const { log } = cluster;
+  const { env } = process;
+  // Not on the volume, since a child's copies of Secrets go here. The name is stable, so a restart clears the litter.
+  const scratch = join(tmpdir(), `catalog-unpacker-${hashOf(flags.dataDir).slice(0, 8)}`);
+  await emptyDirectory(scratch);
+
+  const entry = fileURLToPath(new URL("./job.js", import.meta.url));
+  const ownUrl = `https://${localAuthority(flags.listen)}`;
+  const upload = (): UploadTarget => ({
+    url: ownUrl,
+    ca: certificate.current.ca,
+    servername: certificate.current.servername,
+  });
+  const children = new ChildJobs({ entry, scratch, env, references, upload, log });
+  const jobs = pod ? routeJobs({ job: pod.jobs, controller: children }) : children;
+  const { defaultReadAccess, maxJobs } = flags;
+  const limits = limitsFrom(flags);
+  const service = createService({
+    store,
+    catalogs,
+    jobs,
+    access,
+    peers: pod?.peers,
+    defaultReadAccess,
+    limits,
+    metrics,
+    log,
+  });
+  const url = flags.url ?? (pod ? serviceUrl(flags) : ownUrl);
+  const onOfferChange = (): void => controller.reconcileAll();
+  const adapter = flags.olm
+    ? new OlmAdapter({ catalogs, olm: clusterOlm(cluster, url), defaultReadAccess, onOfferChange, now: Date.now, log })
+    : undefined;
+  const controller = new Controller({
+    catalogs,
+    references,
+    jobs,
+    revisions: service.revisions,
+    sources: createSources(),
+    address: () => ({ url, caBundle: certificate.current.ca }),
+    offerOf: (catalog) => adapter?.offerOf(catalog),
+    maxJobs,
+    env,
+    scratch,
+    metrics,
+    now: Date.now,
+    log,
+  });
+  certificate.onChange(() => {
+    service.setCertificate(certificate.current);
+    controller.reconcileAll();
+  });
+
+  try {
+    await service.listen({ ...flags.listen, tls: certificate.current });
+    await Promise.race([ports.synced, aborted(stop)]);
+    onReady();
+    log.info({ url }, "serving");
+    // With the pod's UID, a container that crashed takes its own lease back at once.
+    const lease = new Lease(cluster, `${flags.podName ?? hostname()}_${pod?.uid ?? randomUUID()}`);
+    await lease.campaign((term) => {
+      ports.lead(term);
+      controller.lead(term);
+      adapter?.lead(term);
+      term.addEventListener("abort", () => void children.removeAll());
+    }, stop);
+  } finally {
+    await service.close();
+  }
+}
+
+function portsOptions(flags: ControllerFlags): ClusterPortsOptions {
+  const { service, namespace, podName, globalPullSecret, tokenFile } = flags;
+  const host = `${service}.${namespace}.svc`;
+  const published = flags.url ? [new URL(flags.url).hostname] : [];
+  const names = [
+    host,
+    ...published,
+    `${host}.cluster.local`,
+    `${service}.${namespace}`,
+    service,
+    "localhost",
+    "127.0.0.1",
+  ];
+  const tls = { names: [...new Set(names)], directory: flags.tlsDir };
+  return {
+    podName,
+    install: installOf(flags),
+    globalPullSecret,
+    tls,
+    serviceUrl: serviceUrl(flags),
+    port: flags.listen.port,
+    tokenFile,
+  };
+}
+
+function installOf(flags: ControllerFlags): Install {
+  const { caConfigMap, registriesConfigMap, credentialHelper = {} } = flags;
+  return {
+    pullSecrets: [],
+    credentialHelpers: credentialHelper,
+    authorities: caConfigMap ? [{ kind: "ConfigMap", name: caConfigMap }] : [],
+    registries: registriesConfigMap ? { kind: "ConfigMap", name: registriesConfigMap } : undefined,
+    limits: limitsFrom(flags),
+  };
+}
+
+function serviceUrl({ service, namespace }: ControllerFlags): string {
+  return `https://${service}.${namespace}.svc`;
+}

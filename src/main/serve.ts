@@ -1,0 +1,123 @@
+import { fileURLToPath } from "node:url";
+import { type Logger, pino } from "pino";
+import { Registry } from "prom-client";
+import { Controller } from "../controller/controller.ts";
+import type { Catalogs } from "../controller/ports.ts";
+import { createService } from "../server/service.ts";
+import { FileCatalogs, requireDistinctNames } from "../standalone/catalogs.ts";
+import { ChildJobs } from "../standalone/child-jobs.ts";
+import { type DataDirectory, openDataDirectory } from "../standalone/data-directory.ts";
+import { followManifests } from "../standalone/follow-manifests.ts";
+import type { DeclaredCatalog } from "../standalone/manifests.ts";
+import { FileReferences } from "../standalone/references.ts";
+import { openStore } from "../store/store.ts";
+import { createSources } from "../unpack/table.ts";
+import { catalogsOf } from "../standalone/catalogs-of-sources.ts";
+import { aborted, interruptSignal } from "../runtime/interrupt.ts";
+import { type LimitOptions, limitsFrom } from "../cli/flags/limits.ts";
+import { localAuthority, type ServerFlags } from "../cli/flags/server.ts";
+import { parseSource } from "../cli/flags/source-argument.ts";
+import { installFrom, type SourceOptions } from "../cli/flags/source.ts";
+import { UsageError } from "../cli/usage-error.ts";
+
+const WARNING_LEVEL = 40;
+
+export interface ServeFlags extends ServerFlags, SourceOptions, LimitOptions {
+  filename?: string;
+  dataDir?: string;
+}
+
+export async function runServe(sources: string[], flags: ServeFlags): Promise<void> {
+  if (sources.length === 0 && !flags.filename) throw new UsageError("name a SOURCE, or manifests with -f");
+  const given = catalogsOf(sources.map((argument) => [argument, parseSource(argument, flags)]));
+  const stop = new AbortController();
+  interruptSignal().addEventListener("abort", () => stop.abort());
+  const data = await openDataDirectory(flags.dataDir);
+  try {
+    await serve(given, flags, data, stop.signal);
+  } finally {
+    stop.abort();
+    await data.close();
+  }
+}
+
+async function serve(
+  given: DeclaredCatalog[],
+  flags: ServeFlags,
+  data: DataDirectory,
+  signal: AbortSignal,
+): Promise<void> {
+  const { env } = process;
+  const { scratch } = data;
+  const log = logForPeople(flags.logLevel);
+  const limits = limitsFrom(flags);
+  const store = await openStore(data.store, { log });
+  const catalogs = new FileCatalogs(data.catalogs);
+  const references = new FileReferences(installFrom(flags, limits, env));
+  await followManifests({
+    path: flags.filename,
+    async apply(manifests) {
+      const declared = [...given, ...manifests.catalogs];
+      requireDistinctNames(declared);
+      await references.update(manifests.objects);
+      catalogs.declare(declared);
+    },
+    log,
+    signal,
+  });
+
+  // The port is known only once the service listens, and no Job starts before that.
+  let url = "";
+  const metrics = new Registry();
+  const entry = fileURLToPath(new URL("./job.js", import.meta.url));
+  const jobs = new ChildJobs({ entry, scratch, env, references, upload: () => ({ url }), log });
+  const service = createService({
+    store,
+    catalogs,
+    jobs,
+    defaultReadAccess: "Open",
+    limits,
+    metrics,
+    log,
+    probes: true,
+  });
+  try {
+    const { port } = await service.listen(flags.listen);
+    url = `http://${localAuthority({ ...flags.listen, port })}`;
+    log.info(`listening on ${url}/catalogs`);
+    printContentUrls(catalogs, url);
+    const { revisions } = service;
+    const ports = { catalogs, references, jobs, revisions, sources: createSources(), address: () => ({ url }) };
+    new Controller({ ...ports, maxJobs: flags.maxJobs, env, scratch, metrics, now: Date.now, log }).lead(signal);
+    await aborted(signal);
+  } finally {
+    await jobs.removeAll();
+    await service.close();
+  }
+}
+
+/** Prints each Catalog's URL once, as soon as there is something to read at it. */
+function printContentUrls(catalogs: Catalogs, url: string): void {
+  const printed = new Set<string>();
+  const print = (name: string): void => {
+    if (printed.has(name) || !catalogs.get(name)?.status.revision) return;
+    printed.add(name);
+    process.stdout.write(`${url}/catalogs/${name}/api/v1/all\n`);
+  };
+  catalogs.onChange(print);
+  for (const { metadata } of catalogs.list()) print(metadata.name);
+}
+
+function logForPeople(level: string): Logger {
+  const write = (line: string): void => {
+    const { catalog, reason, msg, level } = JSON.parse(line) as {
+      catalog?: string;
+      reason?: string;
+      msg: string;
+      level: number;
+    };
+    const parts = [catalog, level >= WARNING_LEVEL ? reason : undefined, msg];
+    process.stderr.write(`${parts.filter(Boolean).join(": ")}\n`);
+  };
+  return pino({ level }, { write });
+}

@@ -1,0 +1,161 @@
+import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
+import type { Catalog } from "../../api/catalog.ts";
+import { REVISION_HEADER } from "../../api/content.ts";
+import { conditionOf, keptRevisions, type Revision } from "../../api/status.ts";
+import type { Catalogs, Jobs } from "../../controller/ports.ts";
+import type { RevisionId } from "../../store/archive.ts";
+import { nameOf } from "../../store/layout.ts";
+import type { Store } from "../../store/store.ts";
+import { isDamage, type StoredRevision } from "../../store/stored-revision.ts";
+import { AnswerCache } from "./answer-cache.ts";
+import type { Guard } from "../http/authorization.ts";
+import type { Validators } from "../http/preconditions.ts";
+import type { Copies } from "../replication/copies.ts";
+import { findCatalog, VARY_BY_TOKEN } from "./listings.ts";
+import { Queries } from "./queries.ts";
+import { Refusal } from "../http/refusal.ts";
+import { type Answer, sendAnswer } from "../http/representation.ts";
+import type { ContentRoute } from "../http/routes.ts";
+
+const DIGEST = /^sha256:[0-9a-f]{64}$/;
+
+interface Parts {
+  store: Store;
+  copies: Copies;
+  catalogs: Catalogs;
+  jobs: Jobs;
+  guard: Guard;
+}
+
+interface Question {
+  catalog: Catalog;
+  revision: Revision;
+  route: ContentRoute;
+  parameters: URLSearchParams;
+}
+
+/** The routes under a catalog's `api/v1`. They accept only the revisions that its status names. */
+export class Content {
+  readonly #parts: Parts;
+  readonly #queries = new Queries();
+  readonly #cache = new AnswerCache();
+  /** Reading and writing dates is slow enough to show in the rate of short answers. */
+  readonly #dates = new WeakMap<Catalog["status"], Validators["modified"]>();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+  }
+
+  async send(response: ServerResponse, route: ContentRoute, parameters: URLSearchParams): Promise<void> {
+    const { catalogs, guard } = this.#parts;
+    const catalog = findCatalog(catalogs, route.catalog);
+    await guard.requireReader(response.req, catalog);
+    const revision = route.digest === undefined ? served(catalog) : this.#kept(catalog, route.digest, "the revision");
+    const question = { catalog, revision, route, parameters };
+    try {
+      await this.#sendOnce(response, question);
+    } catch (error) {
+      if (response.headersSent || !isDamage(error)) throw error;
+      // The files changed after they were checked. Opening them again verifies them, or finds another copy.
+      await this.#sendOnce(response, question);
+    }
+  }
+
+  async #sendOnce(response: ServerResponse, question: Question): Promise<void> {
+    const { catalog, revision } = question;
+    const id = idOf(catalog, revision);
+    const key = `${nameOf(id)} ${response.req.url}`;
+    const cached = this.#parts.store.has(id) ? this.#cache.get(key) : undefined;
+    const answer = cached ?? (await this.#cache.keep(key, await this.#answer(question)));
+    await sendAnswer(response, answer, this.#headers(question), this.#modifiedOf(question));
+  }
+
+  /** Findings can change with no publish, so they have no date. */
+  #modifiedOf({ catalog: { status }, revision, route }: Question): Validators["modified"] {
+    if (revision !== status.revision || route.name === "findings") return undefined;
+    if (!this.#dates.has(status)) this.#dates.set(status, modifiedAt(status.revision, status.history?.[0]));
+    return this.#dates.get(status);
+  }
+
+  async #answer({ catalog, revision, route, parameters }: Question): Promise<Answer> {
+    const value = (name: string): string => parameters.get(name) ?? "";
+    const stored = await this.#open(catalog, revision);
+    switch (route.name) {
+      case "all":
+        return this.#queries.all(stored);
+      case "metas":
+        return this.#queries.metas(stored, { schema: value("schema"), package: value("package"), name: value("name") });
+      case "package":
+        return this.#queries.package(stored, route.package ?? "");
+      case "packages":
+        return this.#queries.packages(stored, value("q"));
+      case "findings":
+        return this.#queries.findings(stored);
+      case "diff": {
+        const from = this.#kept(catalog, value("from"), 'the parameter "from"');
+        return this.#queries.diff(await this.#open(catalog, from), stored);
+      }
+    }
+  }
+
+  #kept(catalog: Catalog, digest: string, what: string): Revision {
+    const kept = keptRevisions(catalog.status).find((revision) => revision.digest === digest);
+    if (kept) return kept;
+    if (!DIGEST.test(digest)) throw new Refusal(400, `${what} must be sha256: followed by 64 hexadecimal digits`);
+    // The reader may have seen a newer status than this replica has.
+    const { attempt } = catalog.status;
+    const newest =
+      attempt?.digest ?? this.#parts.jobs.list().find(({ name }) => name === attempt?.job)?.result?.revision.digest;
+    if (digest === newest) throw new Refusal(503, `revision ${digest} is not published yet; try again`);
+    throw gone(catalog, digest);
+  }
+
+  async #open(catalog: Catalog, revision: Revision): Promise<StoredRevision> {
+    const stored = await this.#parts.copies.open(idOf(catalog, revision));
+    if (stored) return stored;
+    if (revision !== catalog.status.revision && revision !== catalog.status.proposed)
+      throw gone(catalog, revision.digest);
+    throw new Refusal(503, `revision ${revision.digest} of catalog "${catalog.metadata.name}" is being restored`);
+  }
+
+  #headers({ catalog, revision, route }: Question): OutgoingHttpHeaders {
+    const isProtected = this.#parts.guard.protects(catalog);
+    // Findings name files, which the digest does not cover.
+    const isFixed = route.digest !== undefined && route.name !== "findings";
+    return {
+      [REVISION_HEADER]: revision.digest,
+      "cache-control": `${isProtected ? "private" : "public"}, ${isFixed ? "max-age=31536000, immutable" : "no-cache"}`,
+      vary: isProtected ? VARY_BY_TOKEN : "Accept-Encoding",
+    };
+  }
+}
+
+function idOf(catalog: Catalog, { digest, key }: Revision): RevisionId {
+  return { catalogUid: catalog.metadata.uid, digest, key };
+}
+
+function served({ metadata, status }: Catalog): Revision {
+  if (status.revision) return status.revision;
+  const cause = conditionOf(status, "Ready")?.message;
+  throw new Refusal(503, `catalog "${metadata.name}" has nothing to serve yet${cause ? `: ${cause}` : ""}`);
+}
+
+function gone({ metadata }: Catalog, digest: string): Refusal {
+  return new Refusal(
+    410,
+    `catalog "${metadata.name}" does not keep revision ${digest}; its status names those it does`,
+  );
+}
+
+function modifiedAt(
+  { publishedAt }: { publishedAt: string },
+  before?: { publishedAt: string },
+): Validators["modified"] {
+  const ms = wholeSeconds(publishedAt);
+  const ambiguous = before !== undefined && wholeSeconds(before.publishedAt) >= ms;
+  return { ms, text: new Date(ms).toUTCString(), ambiguous };
+}
+
+function wholeSeconds(time: string): number {
+  return Math.floor(Date.parse(time) / 1000) * 1000;
+}

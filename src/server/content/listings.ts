@@ -1,0 +1,43 @@
+import { createHash } from "node:crypto";
+import type { ServerResponse } from "node:http";
+import type { Catalog } from "../../api/catalog.ts";
+import { type CatalogListing, listingOf } from "../../api/content.ts";
+import type { Catalogs } from "../../controller/ports.ts";
+import type { Guard } from "../http/authorization.ts";
+import { Refusal } from "../http/refusal.ts";
+import { compressedOnDemand, sendAnswer } from "../http/representation.ts";
+
+export const VARY_BY_TOKEN = "Accept-Encoding, Authorization, X-Catalog-Token";
+
+export function requireSynced(catalogs: Catalogs): void {
+  if (!catalogs.synced()) throw new Refusal(503, "the server is starting and has not listed the catalogs yet");
+}
+
+export function findCatalog(catalogs: Catalogs, name: string): Catalog {
+  requireSynced(catalogs);
+  const catalog = catalogs.get(name);
+  if (!catalog) throw new Refusal(404, `there is no catalog "${name}"; GET /catalogs lists them`);
+  return catalog;
+}
+
+/** Leaves out the catalogs that the caller may not read. */
+export async function sendCatalogs(response: ServerResponse, catalogs: Catalogs, guard: Guard): Promise<void> {
+  requireSynced(catalogs);
+  const all = catalogs.list().toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
+  const readable: CatalogListing[] = [];
+  // One at a time, so that a request cannot set off hundreds of reviews at once.
+  for (const catalog of all) if (await guard.mayRead(response.req, catalog)) readable.push(listingOf(catalog));
+  await sendListing(response, { catalogs: readable });
+}
+
+export async function sendCatalog(response: ServerResponse, catalog: Catalog, guard: Guard): Promise<void> {
+  await guard.requireReader(response.req, catalog);
+  await sendListing(response, listingOf(catalog));
+}
+
+function sendListing(response: ServerResponse, value: unknown): Promise<void> {
+  const body = Buffer.from(`${JSON.stringify(value)}\n`);
+  const etag = `"sha256:${createHash("sha256").update(body).digest("hex")}"`;
+  const answer = compressedOnDemand("application/json", { etag, bytes: body.length, read: () => [body] });
+  return sendAnswer(response, answer, { "cache-control": "private, no-cache", vary: VARY_BY_TOKEN });
+}

@@ -1,0 +1,71 @@
+import type { IncomingMessage } from "node:http";
+import type { Logger } from "pino";
+import { type Catalog, TOKEN_AUDIENCE } from "../../api/catalog.ts";
+import { messageOf } from "../../api/failure.ts";
+import { isProtected, type ReadAccess } from "../../api/spec.ts";
+import type { Access, Verdict } from "../../controller/ports.ts";
+import { Refusal } from "./refusal.ts";
+
+/** The API server's service proxy strips Authorization, so a token may come in a header of its own. */
+export function tokenOf({ headers }: IncomingMessage): string | undefined {
+  const own = headers["x-catalog-token"];
+  if (typeof own === "string" && own !== "") return own.replace(/^Bearer +/i, "");
+  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+}
+
+/** Decides who may read. Whenever it cannot tell, it refuses. */
+export class Guard {
+  readonly #access: Access | undefined;
+  readonly #defaultReadAccess: ReadAccess;
+  readonly #log: Logger;
+
+  constructor(options: { access?: Access; defaultReadAccess: ReadAccess; log: Logger }) {
+    this.#access = options.access;
+    this.#defaultReadAccess = options.defaultReadAccess;
+    this.#log = options.log;
+  }
+
+  protects(catalog: Catalog): boolean {
+    return isProtected(catalog.spec, this.#defaultReadAccess);
+  }
+
+  async mayRead(request: IncomingMessage, catalog: Catalog): Promise<boolean> {
+    return !this.protects(catalog) || (await this.#readVerdict(request, catalog)) === "allowed";
+  }
+
+  async requireReader(request: IncomingMessage, catalog: Catalog): Promise<void> {
+    if (!this.protects(catalog)) return;
+    const verdict = await this.#readVerdict(request, catalog);
+    if (verdict === "allowed") return;
+    const subject = `catalog "${catalog.metadata.name}" is protected`;
+    if (verdict === "unauthenticated") {
+      throw new Refusal(401, `${subject}; send a valid bearer token for the audience ${TOKEN_AUDIENCE}`);
+    }
+    const cure = this.#access
+      ? "the token's owner needs the right to get catalogs/content for it"
+      : "no token can be checked without a cluster, so set its readAccess to Open";
+    throw new Refusal(403, `${subject}; ${cure}`);
+  }
+
+  async requireReplica(request: IncomingMessage): Promise<void> {
+    const verdict = await this.#verdict(request, (access, token) => access.isReplica(token));
+    if (verdict !== "allowed")
+      throw new Refusal(verdict === "forbidden" ? 403 : 401, "this route is for replicas only");
+  }
+
+  #readVerdict(request: IncomingMessage, catalog: Catalog): Promise<Verdict> {
+    return this.#verdict(request, (access, token) => access.mayRead(token, catalog.metadata.name));
+  }
+
+  async #verdict(request: IncomingMessage, ask: (access: Access, token: string) => Promise<Verdict>): Promise<Verdict> {
+    if (!this.#access) return "forbidden";
+    const token = tokenOf(request);
+    if (!token) return "unauthenticated";
+    try {
+      return await ask(this.#access, token);
+    } catch (error) {
+      this.#log.warn({ cause: messageOf(error) }, "cannot check a token");
+      throw new Refusal(503, "the token cannot be checked for now; try again");
+    }
+  }
+}

@@ -1,0 +1,152 @@
+import { setMaxListeners } from "node:events";
+import type { IncomingMessage } from "node:http";
+import type { Logger } from "pino";
+import type { Diff } from "../../api/content.ts";
+import { codeOf, Failure, messageOf, reportOf } from "../../api/failure.ts";
+import type { Peers, Revisions } from "../../controller/ports.ts";
+import type { Limits } from "../../fbc/limits.ts";
+import type { RevisionId } from "../../store/archive.ts";
+import { diffRevisions } from "../../store/diff.ts";
+import { nameOf } from "../../store/layout.ts";
+import { BadArchive } from "../../store/bad-archive.ts";
+import type { Store } from "../../store/store.ts";
+import type { StoredRevision } from "../../store/stored-revision.ts";
+import { askPeer, type Peer } from "./peer-request.ts";
+
+interface Parts {
+  store: Store;
+  peers?: Peers;
+  limits: Limits;
+  peerTimeoutMs: number;
+  log: Logger;
+}
+
+export type FetchOutcome = "stored" | "unavailable" | "diskFull";
+
+/** The revisions of all replicas together. Bytes only ever move by a replica fetching them for itself. */
+export class Copies implements Revisions {
+  readonly #parts: Parts;
+  readonly #fetches = new Map<string, Promise<FetchOutcome>>();
+  readonly #closing = new AbortController();
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    setMaxListeners(0, this.#closing.signal);
+  }
+
+  async open(id: RevisionId): Promise<StoredRevision | undefined> {
+    const { store } = this.#parts;
+    return (await store.open(id)) ?? ((await this.fetch(id)) === "stored" ? store.open(id) : undefined);
+  }
+
+  async obtain(id: RevisionId): Promise<boolean> {
+    return (await this.open(id)) !== undefined;
+  }
+
+  /** Callers that want the same revision share one download. */
+  fetch(id: RevisionId): Promise<FetchOutcome> {
+    const name = nameOf(id);
+    const fetch = this.#fetches.get(name) ?? this.#fetchFromAny(id).finally(() => this.#fetches.delete(name));
+    this.#fetches.set(name, fetch);
+    return fetch;
+  }
+
+  async replicate(id: RevisionId): Promise<void> {
+    const ready = this.#peers().filter((peer) => peer.ready);
+    if (ready.length === 0) return;
+    await this.#require(id);
+    const causes: string[] = [];
+    for (const peer of ready) {
+      const cause = await this.#haveFetch(peer, id);
+      if (cause === undefined) return;
+      causes.push(`${peer.name} ${cause}`);
+    }
+    throw new Failure(
+      "ReplicationFailed",
+      `no other replica took a copy of the revision: ${causes.sort().join("; ")}`,
+      {
+        retry: "withBackoff",
+      },
+    );
+  }
+
+  async diff(from: RevisionId, to: RevisionId): Promise<Diff> {
+    return diffRevisions(await this.#require(from), await this.#require(to));
+  }
+
+  onChange(listener: (catalogUid: string) => void): void {
+    this.#parts.store.onChange(({ catalogUid }) => listener(catalogUid));
+  }
+
+  async close(): Promise<void> {
+    this.#closing.abort();
+    await Promise.allSettled(this.#fetches.values());
+  }
+
+  async #require(id: RevisionId): Promise<StoredRevision> {
+    const revision = await this.open(id);
+    if (revision) return revision;
+    throw new Failure("ReplicationFailed", `no replica that can be reached holds revision ${id.digest}`, {
+      retry: "withBackoff",
+    });
+  }
+
+  async #fetchFromAny(id: RevisionId): Promise<FetchOutcome> {
+    const { store, log } = this.#parts;
+    // A replica that is not ready may be shutting down with the only copy.
+    for (const peer of this.#peers().toSorted((a, b) => Number(b.ready) - Number(a.ready))) {
+      if (store.has(id) || this.#closing.signal.aborted) break;
+      try {
+        await this.#fetchFrom(peer, id);
+      } catch (error) {
+        log.warn({ ...id, peer: peer.name, cause: messageOf(error) }, "cannot fetch a revision from a replica");
+        if (reportOf(error).reason === "StorageFull") return "diskFull";
+      }
+    }
+    return store.has(id) ? "stored" : "unavailable";
+  }
+
+  async #fetchFrom(peer: Peer, id: RevisionId): Promise<void> {
+    const { store, limits, log } = this.#parts;
+    const response = await this.#ask(peer, "GET", id);
+    try {
+      if (response.statusCode === 404) return;
+      if (response.statusCode !== 200) throw new Error(`it answered ${response.statusCode}`);
+      await store.receive(response, {
+        maxBytes: limits.unpackedBytes,
+        accept({ revision }) {
+          if (revision.digest !== id.digest) throw new BadArchive("mismatch", "it sent another revision");
+          return id;
+        },
+      });
+      log.info({ ...id, peer: peer.name }, "fetched a revision from a replica");
+    } finally {
+      response.destroy();
+    }
+  }
+
+  /** Gives why the peer has no copy, in words that stay the same between tries. */
+  async #haveFetch(peer: Peer, id: RevisionId): Promise<string | undefined> {
+    try {
+      let status: number | undefined;
+      do status = (await this.#ask(peer, "POST", id)).resume().statusCode;
+      while (status === 202);
+      if (status === 200) return undefined;
+      if (status === 507) return "has a full volume, which must be enlarged";
+      return status === 502 ? "could not fetch it, and logs why" : `answered ${status}`;
+    } catch (error) {
+      this.#parts.log.warn({ ...id, peer: peer.name, cause: messageOf(error) }, "cannot reach a replica");
+      return `cannot be reached (${codeOf(error) ?? "no answer"}), so check its pod and any NetworkPolicy`;
+    }
+  }
+
+  #ask(peer: Peer, method: "GET" | "POST", id: RevisionId): Promise<IncomingMessage> {
+    const { peers, peerTimeoutMs } = this.#parts;
+    if (!peers) throw new Error("there are no other replicas");
+    return askPeer({ peers, peer, method, id, idleTimeoutMs: peerTimeoutMs, signal: this.#closing.signal });
+  }
+
+  #peers(): Peer[] {
+    return this.#parts.peers?.list() ?? [];
+  }
+}

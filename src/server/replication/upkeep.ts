@@ -1,0 +1,115 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { Logger } from "pino";
+import { messageOf } from "../../api/failure.ts";
+import type { Catalogs, Jobs, Peers } from "../../controller/ports.ts";
+import type { RevisionId } from "../../store/archive.ts";
+import { nameOf } from "../../store/layout.ts";
+import type { Store } from "../../store/store.ts";
+import type { Copies } from "./copies.ts";
+import { namedRevisions } from "./named-revisions.ts";
+
+const FIRST_RETRY_MS = 1000;
+const LAST_RETRY_MS = 60_000;
+const MAX_SWEEP_PERIOD_MS = 5000;
+const CHECK_PERIOD_MS = 30_000;
+
+interface Parts {
+  store: Store;
+  copies: Copies;
+  catalogs: Catalogs;
+  jobs: Jobs;
+  peers?: Peers;
+  sweepGraceMs: number;
+  scrubMs: number;
+  log: Logger;
+}
+
+/** What each replica does for its own store, leader or not: fetch what is named, sweep what is not, look for damage. */
+export class Upkeep {
+  readonly #parts: Parts;
+  readonly #stopping = new AbortController();
+  readonly #retries = new Map<string, { at: number; delayMs: number }>();
+  readonly #loops: Promise<void>[];
+  /** Undefined when a status or a Job has changed since it was worked out. */
+  #named: Map<string, RevisionId> | undefined;
+  #fetching: Promise<void> | undefined;
+
+  constructor(parts: Parts) {
+    this.#parts = parts;
+    const changed = (): void => {
+      this.#named = undefined;
+      void this.#fetchMissing();
+    };
+    parts.catalogs.onChange(changed);
+    parts.jobs.onChange(changed);
+    parts.store.onChange(changed);
+    this.#loops = [
+      this.#every(FIRST_RETRY_MS, () => this.#fetchMissing()),
+      this.#every(Math.min(parts.sweepGraceMs / 2, MAX_SWEEP_PERIOD_MS), () => this.#sweep()),
+      this.#every(Math.min(parts.scrubMs, CHECK_PERIOD_MS), () => this.#scrub()),
+    ];
+  }
+
+  async stop(): Promise<void> {
+    this.#stopping.abort();
+    await Promise.all([...this.#loops, this.#fetching]);
+  }
+
+  async #every(periodMs: number, work: () => Promise<void>): Promise<void> {
+    const { signal } = this.#stopping;
+    while (await sleep(periodMs, true, { signal, ref: false }).catch(() => false)) {
+      await work().catch((error: unknown) => this.#report(error));
+    }
+  }
+
+  #report(error: unknown): void {
+    this.#parts.log.error({ cause: messageOf(error) }, "the store's upkeep failed, and will be tried again");
+  }
+
+  #names(): Map<string, RevisionId> {
+    this.#named ??= namedRevisions(this.#parts.catalogs.list(), this.#parts.jobs.list());
+    return this.#named;
+  }
+
+  async #fetchMissing(): Promise<void> {
+    this.#fetching ??= this.#fetchInOrder()
+      .catch((error: unknown) => this.#report(error))
+      .finally(() => (this.#fetching = undefined));
+    await this.#fetching;
+  }
+
+  async #fetchInOrder(): Promise<void> {
+    for (let id = this.#nextMissing(); id; id = this.#nextMissing()) {
+      const name = nameOf(id);
+      const delayMs = Math.min(2 * (this.#retries.get(name)?.delayMs ?? FIRST_RETRY_MS / 2), LAST_RETRY_MS);
+      if ((await this.#parts.copies.fetch(id)) === "stored") this.#retries.delete(name);
+      else this.#retries.set(name, { at: performance.now() + delayMs, delayMs });
+    }
+  }
+
+  /** Chosen anew after each download, so that a newly served revision goes before the rest of a long history. */
+  #nextMissing(): RevisionId | undefined {
+    const { store, peers } = this.#parts;
+    if (this.#stopping.signal.aborted || !peers?.list().length) return undefined;
+    const now = performance.now();
+    const missing = [...this.#names()].filter(([, id]) => !store.has(id));
+    const untried = missing.find(([name]) => !this.#retries.has(name));
+    return (untried ?? missing.find(([name]) => (this.#retries.get(name)?.at ?? 0) <= now))?.[1];
+  }
+
+  async #sweep(): Promise<void> {
+    const { store, catalogs, sweepGraceMs } = this.#parts;
+    if (!catalogs.synced()) return;
+    this.#named = undefined;
+    for (const name of this.#retries.keys()) if (!this.#names().has(name)) this.#retries.delete(name);
+    await store.sweep((id) => this.#names().has(nameOf(id)), sweepGraceMs);
+  }
+
+  async #scrub(): Promise<void> {
+    const { store, scrubMs } = this.#parts;
+    for (const id of store.list()) {
+      if (this.#stopping.signal.aborted) return;
+      await store.scrub(id, performance.now() - scrubMs).catch((error: unknown) => this.#report(error));
+    }
+  }
+}

@@ -1,0 +1,87 @@
+import { createReadStream } from "node:fs";
+import { mkdtemp, open, rm } from "node:fs/promises";
+import { join } from "node:path";
+import { LRUCache } from "lru-cache";
+import { Failure } from "../../../api/failure.ts";
+import type { ExactHttp, HttpSource } from "../../../api/sources/http.ts";
+import { Transport } from "../../../http/transport.ts";
+import { accessReferences } from "../auth-secret.ts";
+import { readAuthorities } from "../authorities.ts";
+import { fileEntries, READ_BYTES } from "../../tar/file-entries.ts";
+import { Turns } from "../host-limiter.ts";
+import type { Context, Unpacker } from "../../unpacker.ts";
+import { type DownloadOptions, describeUrl, download } from "./download.ts";
+
+/** Each look may hold a megabyte or two of a body in the controller's memory. */
+const LOOKS = { total: 12, perHost: 4 };
+const KEPT_TRANSPORTS = 8;
+
+/** Content is known by its hash alone, because servers give one ETag to two bodies, and two to one. */
+export function httpUnpacker({ stallMs }: { stallMs?: number } = {}): Unpacker<HttpSource, ExactHttp> {
+  const turns = new Turns(LOOKS);
+  const transports = new LRUCache<string, Transport>({ max: KEPT_TRANSPORTS });
+
+  async function transportFor({ caConfigMap }: HttpSource, context: Context): Promise<Transport> {
+    const authorities = await readAuthorities(caConfigMap, context);
+    const transport = transports.get(authorities.join()) ?? new Transport({ authorities, env: context.env, stallMs });
+    transports.set(authorities.join(), transport);
+    return transport;
+  }
+
+  return {
+    runsIn: "job",
+    references: accessReferences,
+
+    async resolve(spec, previous, context) {
+      const { pollInterval: _, sha256: declared, ...access } = spec;
+      const since = previous?.url === spec.url ? previous : undefined;
+      const transport = await transportFor(spec, context);
+      const host = spec.url.split(/[/?]/)[2] ?? "";
+      const { sha256, etag, lastModified } = await turns.take(host, context.signal, () =>
+        download(spec, { transport, context, since }),
+      );
+      if (declared !== undefined && !declared.endsWith(sha256)) {
+        const message = `${describeUrl(spec.url)} has the SHA-256 ${sha256}, not ${declared}; if the file is the right one, update sha256`;
+        throw new Failure("DigestMismatch", message, { retry: "withBackoff" });
+      }
+      return { ...access, sha256, ...(etag && { etag }), ...(lastModified && { lastModified }) };
+    },
+
+    identity: ({ url, sha256, directory }) => ({ name: fileNameOf(url), sha256, directory }),
+    describe: ({ url, sha256 }) => `${describeUrl(url)} with SHA-256 ${sha256}`,
+    pin: ({ etag: _etag, lastModified: _date, ...spec }) => spec,
+
+    async *entries(exact, context) {
+      const { url, directory } = exact;
+      const transport = await transportFor(exact, context);
+      const folder = await mkdtemp(join(context.scratch, "http-"));
+      try {
+        const path = join(folder, "download");
+        await save(exact, path, { transport, context });
+        const bytes = createReadStream(path, { highWaterMark: READ_BYTES, signal: context.signal });
+        yield* fileEntries(bytes, {
+          subject: describeUrl(url),
+          name: fileNameOf(url),
+          directory,
+          limits: context.install.limits,
+        });
+      } finally {
+        await rm(folder, { recursive: true, force: true });
+      }
+    },
+  };
+}
+
+/** The hash is checked before a byte is parsed, so that no error of another body is recorded against this one. */
+async function save(exact: ExactHttp, path: string, options: DownloadOptions): Promise<void> {
+  const file = await open(path, "w");
+  const write = (chunk: Uint8Array): Promise<void> => file.appendFile(chunk);
+  const { sha256 } = await download(exact, { ...options, write }).finally(() => file.close());
+  if (sha256 === exact.sha256) return;
+  const message = `${describeUrl(exact.url)} has changed since it was looked at; if this goes on, make the server send the same bytes each time`;
+  throw new Failure("SourceChanged", message, { retry: "withBackoff" });
+}
+
+function fileNameOf(url: string): string {
+  return /[^/]\/(\w[\w.-]{0,99})$/.exec(describeUrl(url))?.[1] ?? "catalog";
+}
