@@ -1,11 +1,11 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-const project = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.{js,ts}`], ...options } });
+const project = (name, options) => ({ test: { name, include: [`test/${name}/**/*.test.ts`], ...options } });
 
 export default defineConfig({
   test: {
-    globalSetup: "test/support/global-setup.js",
+    globalSetup: "test/support/global-setup.ts",
     // Most tests start processes of their own, so a worker for each core would starve them.
     maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
     projects: [

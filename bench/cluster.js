@@ -4,8 +4,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { get as httpsGet } from "node:https";
 import { createInterface } from "node:readline";
 import { KubeConfig, KubernetesObjectApi } from "@kubernetes/client-node";
-import { catalog, get, kubectl, waitForRollout } from "../test/support/cluster.js";
-import { waitFor } from "../test/support/wait.js";
+import { catalog, get, kubectl, waitForRollout } from "../test/support/cluster.ts";
+import { waitFor } from "../test/support/wait.ts";
 import { requireDigest, timed } from "./measure.js";
 
 const CATALOGS = "/apis/catalogd.operatorframework.io/v1beta1/catalogs";

@@ -2,8 +2,8 @@ import { createWriteStream, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
-import { temporaryDirectory } from "../test/support/catalogs.js";
-import { REGISTRY } from "../test/support/cluster.js";
+import { temporaryDirectory } from "../test/support/catalogs.ts";
+import { REGISTRY } from "../test/support/cluster.ts";
 import { execute, timed } from "./measure.js";
 
 /** A folder's files as `[path, content]`, in the order in which a catalog is read. */

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { generateCatalog, realCatalog, temporaryDirectory } from "../test/support/catalogs.js";
+import { generateCatalog, realCatalog, temporaryDirectory } from "../test/support/catalogs.ts";
 import { filesOf, pushImage } from "./images.js";
 import { execute, requireDigest } from "./measure.js";
 

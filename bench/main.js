@@ -1,7 +1,7 @@
 // `npm run bench`: measures this checkout on the one-node cluster. docs/performance.md describes the rows.
 import { down, isUp, reload, run, up } from "../scripts/cluster/cluster.js";
 import { installDependencies } from "../scripts/dependencies.js";
-import { howToGet, providePrograms } from "../scripts/programs.js";
+import { findProgram, howToGet, providePrograms } from "../scripts/programs.js";
 import { main, root, step } from "../scripts/run.js";
 import { parseOptions, USAGE } from "./options.js";
 
@@ -14,7 +14,8 @@ await main(async () => {
   const wasUp = isUp();
   await (wasUp ? reload() : up());
   try {
-    return await run([process.execPath, "bench/run.js", ...process.argv.slice(2)], root);
+    // Node 24 runs the tests' TypeScript helpers as they are.
+    return await run([findProgram("node24"), "bench/run.js", ...process.argv.slice(2)], root);
   } finally {
     if (!wasUp) await down();
   }

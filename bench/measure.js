@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { promisify } from "node:util";
-import { toolPath } from "../test/support/tools.js";
+import { toolPath } from "../test/support/tools.ts";
 
 const JOB_REACH_MIB = 300;
 

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { get } from "node:https";
 import { join } from "node:path";
-import { temporaryDirectory } from "../test/support/catalogs.js";
-import { createCertificate } from "../test/support/certificate.js";
-import { startDaemon } from "../test/support/daemon.js";
-import { toolPath } from "../test/support/tools.js";
+import { temporaryDirectory } from "../test/support/catalogs.ts";
+import { createCertificate } from "../test/support/certificate.ts";
+import { startDaemon } from "../test/support/daemon.ts";
+import { toolPath } from "../test/support/tools.ts";
 
 const PORT = 9443;
 

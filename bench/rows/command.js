@@ -1,6 +1,6 @@
 import { createReadStream, rmSync } from "node:fs";
 import { join } from "node:path";
-import { temporaryDirectory } from "../../test/support/catalogs.js";
+import { temporaryDirectory } from "../../test/support/catalogs.ts";
 import { timeExport } from "../images.js";
 import { alternate, atMost, compared, execute, requireDigest, seconds, timed } from "../measure.js";
 

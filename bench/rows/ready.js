@@ -1,7 +1,7 @@
 // From creating a Catalog to its Ready condition.
 import { once } from "node:events";
 import { createServer } from "node:http";
-import { NAMESPACE, NODE_IP, productImage } from "../../test/support/cluster.js";
+import { NAMESPACE, NODE_IP, productImage } from "../../test/support/cluster.ts";
 import { timeExport } from "../images.js";
 import { alternate, atMost, compared, jobMemory, seconds, timed } from "../measure.js";
 

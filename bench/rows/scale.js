@@ -1,6 +1,6 @@
 // Each of these runs under the shipped memory limits, and fails if it does not fit.
 import { createHash } from "node:crypto";
-import { canonicalLines, packageRecords } from "../../test/support/catalogs.js";
+import { canonicalLines, packageRecords } from "../../test/support/catalogs.ts";
 import { pushImage } from "../images.js";
 import { alternate, atMost, compared, jobMemory, mebibytes, median, seconds, timed } from "../measure.js";
 

@@ -3,7 +3,7 @@ import { createCipheriv } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { pipeline } from "node:stream";
-import { NODE_IP, REGISTRY } from "../../test/support/cluster.js";
+import { NODE_IP, REGISTRY } from "../../test/support/cluster.ts";
 import { filesOf, pushImage } from "../images.js";
 import { alternate, compared } from "../measure.js";
 

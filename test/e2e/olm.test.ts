@@ -1,0 +1,99 @@
+import { afterAll, expect, onTestFinished, test } from "vitest";
+import { writeKustomization } from "../../scripts/cluster/kustomization.js";
+import { generateCatalog, temporaryDirectory } from "../support/catalogs.ts";
+import { createCertificate } from "../support/certificate.ts";
+import { dumpClusterOnFailure, get, kubectl, NODE_IP, runInPod, waitForRollout } from "../support/cluster.ts";
+import {
+  APPLY_ALL,
+  APPLY_BUT_SERVICE,
+  CATALOGD_NAMES,
+  catalogdMetadata,
+  catalogdPod,
+  catalogdStatus,
+  clusterCatalog,
+  OLM_NAMESPACE,
+  olmObjects,
+} from "../support/olm.ts";
+import { CLUSTER_CATALOG_CRD } from "../support/olm-crd.ts";
+import { startRegistry } from "../support/registry.ts";
+import { waitFor } from "../support/wait.ts";
+
+const NAME = "olm-takeover";
+const CRD = `crd/${CLUSTER_CATALOG_CRD.metadata.name}`;
+
+// The node's proxy may learn of the Service's new pods a moment after this one starts.
+const READER = `
+  import { createHash } from "node:crypto";
+  import { once } from "node:events";
+  import { get } from "node:https";
+  import { buffer } from "node:stream/consumers";
+
+  async function hashOf(base) {
+    const [response] = await once(get(base + "/api/v1/all", { ca: input.ca }), "response");
+    return createHash("sha256").update(await buffer(response)).digest("hex");
+  }
+  const again = (base) => (error) => {
+    if (error.code !== "ECONNREFUSED") throw error;
+    return hashOf(base).catch(again(base));
+  };
+  console.log(JSON.stringify(await Promise.all(input.bases.map((base) => hashOf(base).catch(again(base))))));
+`;
+
+const inOlm = (args, input) => kubectl([...args, `--namespace=${OLM_NAMESPACE}`], { input });
+const create = (object) => inOlm(["create", "-f", "-"], object);
+
+function kustomization(resource, extra) {
+  const directory = temporaryDirectory();
+  writeKustomization(directory, resource, extra);
+  return directory;
+}
+
+dumpClusterOnFailure();
+
+afterAll(async () => {
+  const release = ["patch", "clustercatalog", NAME, "--type=merge", '--patch={"metadata":{"finalizers":null}}'];
+  // Only a takeover that failed midway leaves the finalizer, and one that failed early leaves no object.
+  await kubectl(release).catch(() => undefined);
+  await inOlm(["delete", "statefulsets", "--all", "--cascade=foreground"]);
+  await kubectl(["delete", `catalog/${NAME}`, CRD, "--ignore-not-found"]);
+  await kubectl(["apply", "-k", kustomization("deploy")]);
+  await Promise.all([kubectl(["delete", "namespace", OLM_NAMESPACE, "--ignore-not-found"]), waitForRollout()]);
+});
+
+test("after a takeover, a pod that trusts only the old CA reads the old and the new URL through catalogd-service", async () => {
+  const [certificate, tls] = [await createCertificate(CATALOGD_NAMES), await createCertificate([NODE_IP])];
+  const registry = await startRegistry({ address: NODE_IP, tls });
+  onTestFinished(() => registry.stop());
+  const directory = temporaryDirectory();
+  const { sha256 } = generateCatalog(directory);
+  const resolved = `${registry.host}/hub@${await registry.push("hub:v1", { directory })}`;
+  const old = catalogdStatus(NAME, resolved);
+
+  await kubectl(["scale", "statefulset/catalog-unpacker", "--replicas=0"]);
+  await create(olmObjects(certificate));
+  await create(catalogdPod());
+  await create({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "registry-ca" }, data: { "ca.crt": tls.ca } });
+  await kubectl(["wait", "--for=condition=Established", CRD]);
+  await create(clusterCatalog(NAME, { ref: `${registry.host}/hub:v1` }, { metadata: catalogdMetadata(NAME) }));
+  const patchStatus = ["patch", "clustercatalog", NAME, "--subresource=status", "--type=merge"];
+  await kubectl([...patchStatus, `--patch=${JSON.stringify({ status: old })}`]);
+
+  const flag = { op: "add", path: "/spec/template/spec/containers/0/args/-", value: "--ca-config-map=registry-ca" };
+  const patches = [{ target: { kind: "StatefulSet" }, patch: JSON.stringify([flag]) }];
+  const overlay = kustomization("deploy/overlays/olm-v1", { patches });
+  await inOlm([...APPLY_BUT_SERVICE, overlay]);
+  await waitFor(() => get("catalog", NAME), { timeout: 120_000, interval: 250 });
+  await kubectl(["wait", "--for=condition=Ready", `catalog/${NAME}`, "--timeout=120s"]);
+  expect((await get("clustercatalog", NAME)).status).toEqual(old);
+
+  await inOlm([...APPLY_ALL, overlay]);
+  await inOlm(["delete", "pod/catalogd"]);
+  const { metadata, status } = await waitFor(async () => {
+    const found = await get("clustercatalog", NAME);
+    return found.status.urls.base !== old.urls.base && found;
+  });
+  expect(metadata.finalizers).toBeUndefined();
+  expect(status.resolvedSource.image.ref).toBe(resolved);
+  const input = { ca: certificate.ca, bases: [old.urls.base, status.urls.base] };
+  expect(JSON.parse(await runInPod(READER, { input }))).toEqual([sha256, sha256]);
+});

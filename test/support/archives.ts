@@ -1,0 +1,59 @@
+// Revisions as a Job uploads them, sound or spoilt.
+import { randomBytes } from "node:crypto";
+import { readdirSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
+import { buffer } from "node:stream/consumers";
+import { pack } from "tar-stream";
+import { canonicalLines, digestOf, packageRecords } from "./catalogs.ts";
+import { unpackRecords } from "./pipeline.ts";
+import { untar } from "./untar.ts";
+
+export async function makeRevision(records, key = randomBytes(16).toString("hex")) {
+  const { archive: tar, manifest } = await unpackRecords(records);
+  const text = canonicalLines(records);
+  return { tar, key, text, records, digest: digestOf(text), summary: manifest.revision };
+}
+
+/** Hardly compressible, and by default more than the sockets' buffers take. */
+export function bulkyRecords(bytes = 24 * 2 ** 20) {
+  const blobs = Array.from({ length: 48 }, (_, i) => ({
+    schema: "example.blob",
+    package: "bulky",
+    name: `blob-${i}`,
+    data: randomBytes(bytes / 64).toString("base64"),
+  }));
+  return [...packageRecords("bulky"), ...blobs];
+}
+
+/** `edit` changes a Map of the archive's files, and the manifest as an object. */
+export async function editArchive(tar, edit) {
+  const files = await untar(tar);
+  const original = files.get("manifest.json");
+  const manifest = JSON.parse(original);
+  edit(files, manifest);
+  if (files.get("manifest.json") === original) files.set("manifest.json", JSON.stringify(manifest));
+  const packed = pack();
+  for (const [name, content] of files) packed.entry({ name }, content);
+  packed.finalize();
+  return buffer(packed);
+}
+
+export function storedFile(directory, { digest }, name) {
+  const folder = readdirSync(join(directory, "revisions")).find((each) => each.includes(digest.slice(7)));
+  return join(directory, "revisions", folder, name);
+}
+
+export const litterIn = (directory) => readdirSync(join(directory, "scratch"), { recursive: true });
+
+/** Linux only. */
+export function openFilesIn(directory) {
+  return readdirSync("/proc/self/fd")
+    .flatMap((fd) => {
+      try {
+        return readlinkSync(`/proc/self/fd/${fd}`);
+      } catch {
+        return [];
+      }
+    })
+    .filter((path) => path.startsWith(directory));
+}

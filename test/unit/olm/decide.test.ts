@@ -1,0 +1,133 @@
+import { describe, expect, test } from "vitest";
+import { nextWrite } from "../../../src/olm/decide.ts";
+import { offerOf } from "../../../src/olm/mirror.ts";
+import { catalogdStatus, clusterCatalog, FINALIZER, NAME_LABEL } from "../../support/olm.ts";
+
+const DIGEST = `sha256:${"a".repeat(64)}`;
+const REF = "registry.example/team/catalog:v1";
+const RESOLVED = `registry.example/team/catalog@sha256:${"b".repeat(64)}`;
+const REVISION = {
+  digest: DIGEST,
+  url: `https://service.example/catalogs/hub/revisions/${DIGEST}`,
+  publishedAt: "2025-06-07T08:09:10.111Z",
+  resolvedSource: { type: "image", image: { ref: RESOLVED } },
+};
+
+function statusOf({ ready = "Serving", serving = true, stalled = false, ...rest } = {}) {
+  const conditions = [
+    { type: "Ready", status: ready === "Serving" ? "True" : "False", reason: ready, message: `because ${ready}` },
+    { type: "Serving", status: serving ? "True" : "False" },
+    ...(stalled ? [{ type: "Stalled", status: "True" }] : []),
+  ];
+  return { observedGeneration: 1, phase: "Unpacked", revision: REVISION, conditions, ...rest };
+}
+
+const world = (objects) => ({ handover: { catalogdRuns: false }, defaultReadAccess: "Open", now: 0, ...objects });
+
+function written({ image = { ref: REF }, name = "hub", status, ...metadata } = {}) {
+  const labels = { [NAME_LABEL]: name };
+  return {
+    ...clusterCatalog(name, image, { metadata: { uid: "theirs", generation: 1, labels, ...metadata } }),
+    status,
+  };
+}
+
+/** The object that a create makes. */
+const made = ({ metadata, spec }, status) => ({ metadata: { uid: "made", generation: 1, ...metadata }, spec, status });
+
+/** A ClusterCatalog with the Catalog that the adapter made for it, which has come to this status. */
+function adopted(status, options) {
+  const theirs = written(options);
+  return world({ clusterCatalog: theirs, catalog: made(nextWrite(world({ clusterCatalog: theirs })), status) });
+}
+
+const reasonsOf = (write) => Object.fromEntries(write.status.conditions.map(({ type, reason }) => [type, reason]));
+
+describe("a ClusterCatalog that someone else wrote", () => {
+  const unreadable = { ready: "UnreadableCatalog", phase: "Failing", stalled: true };
+
+  test.each([
+    ["a failure that only a change mends", unreadable, { ref: REF }, "Blocked"],
+    [
+      "the same failure, when a poll may bring the change",
+      unreadable,
+      { ref: REF, pollIntervalMinutes: 1 },
+      "Retrying",
+    ],
+    ["a pull under way", { ready: "Unpacking", phase: "Unpacking" }, { ref: REF }, undefined],
+    ["a status of an earlier generation", { observedGeneration: 0 }, { ref: REF }, undefined],
+  ])("reports %s", (_, status, image, Progressing) => {
+    expect(reasonsOf(nextWrite(adopted(statusOf(status), { image })))).toEqual({ Progressing, Serving: "Available" });
+  });
+
+  test("keeps catalogd's URL while no copy of the revision is at hand", () => {
+    const status = catalogdStatus("hub", RESOLVED);
+    const write = nextWrite(adopted(statusOf({ ready: "Restoring", serving: false }), { status }));
+    expect(reasonsOf(write)).toEqual({ Progressing: "Retrying", Serving: "Available" });
+    expect(write.status.urls).toEqual(status.urls);
+  });
+
+  test("stops pointing at a revision that is lost for good", () => {
+    const { status } = nextWrite(adopted(statusOf()));
+    const write = nextWrite(
+      adopted(statusOf({ ready: "ContentLost", serving: false, revision: undefined }), { status }),
+    );
+    expect(reasonsOf(write).Serving).toBe("Unavailable");
+    expect(write.status.urls).toBeUndefined();
+  });
+
+  test("keeps its status while the Service leads elsewhere, but loses the finalizer of a catalogd that is gone", () => {
+    const handover = { catalogdRuns: false, foreignService: "catalogd-service" };
+    expect(nextWrite({ ...adopted(statusOf()), handover })).toBeUndefined();
+    const theirs = written({ finalizers: [FINALIZER, "example.com/other"] });
+    expect(nextWrite(world({ clusterCatalog: theirs, handover })).finalizers).toEqual(["example.com/other"]);
+  });
+
+  test("is served with any poll interval, and with a name too long for a label", () => {
+    const theirs = written({ name: "n".repeat(64), labels: {}, image: { ref: REF, pollIntervalMinutes: 2 ** 31 } });
+    expect(nextWrite(world({ clusterCatalog: theirs })).spec.source.image.pollInterval).toBe("999999m");
+  });
+
+  test("does not inherit the Catalog of an earlier one of its name", () => {
+    const observed = { ...adopted(statusOf()), clusterCatalog: written({ uid: "newer" }) };
+    expect(nextWrite(observed).kind).toBe("deleteCatalog");
+  });
+
+  test("is never pulled when it is a mirror that lost its owner", () => {
+    const orphan = written({ image: { ref: `catalog-unpacker.invalid/hub@${DIGEST}` } });
+    const write = nextWrite(world({ clusterCatalog: orphan }));
+    expect(reasonsOf(write)).toEqual({ Progressing: "Blocked" });
+    expect(nextWrite(world({ clusterCatalog: { ...orphan, status: write.status } }))).toBeUndefined();
+  });
+});
+
+describe("a mirror", () => {
+  const catalogWith = (status, uid = "ours") => ({
+    metadata: { name: "hub", uid, generation: 1 },
+    spec: { source: { type: "git", git: {} }, olm: { priority: 0 } },
+    status: statusOf(status),
+  });
+  const created = made(nextWrite(world({ catalog: catalogWith() })));
+  const mirror = { ...created, status: nextWrite(world({ catalog: catalogWith(), clusterCatalog: created })).status };
+  const restoring = catalogWith({ ready: "Restoring", serving: false });
+
+  test("counts as offered only once its status is written, and then needs no write", () => {
+    const catalog = catalogWith();
+    expect(offerOf(catalog, world({ catalog, clusterCatalog: created })).reason).toBe("Pending");
+    expect(offerOf(catalog, world({ catalog, clusterCatalog: mirror })).reason).toBe("Offered");
+    expect(nextWrite(world({ catalog, clusterCatalog: mirror }))).toBeUndefined();
+  });
+
+  test("outlasts a restore, but is not created during one", () => {
+    const write = nextWrite(world({ catalog: restoring, clusterCatalog: mirror }));
+    expect(reasonsOf(write)).toEqual({ Progressing: "Retrying", Serving: "Available" });
+    expect(nextWrite(world({ catalog: restoring }))).toBeUndefined();
+  });
+
+  test.each([
+    ["its content is lost for good", catalogWith({ ready: "ContentLost", serving: false, revision: undefined })],
+    ["a newer Catalog has the name", catalogWith({}, "newer")],
+  ])("goes when %s", (_, catalog) => {
+    expect(nextWrite(world({ catalog, clusterCatalog: mirror })).kind).toBe("deleteMirror");
+  });
+});
