@@ -93,7 +93,7 @@ spec:
                               message: must be a duration such as 30s, 10m or 1h30m
                             - rule: self.matches(r'''[1-9]''')
                               message: must be at least 1s; leave it out for no polling
-                          description: How often to look for new content, such as 10m or 1h30m. When omitted, the source is not polled.
+                          description: How often to poll for new content, such as 10m or 1h30m. When omitted, the source is not polled.
                         directory:
                           description: The catalog's directory in the image. When omitted, the image's configs label, or else /configs.
                           type: string
@@ -206,7 +206,7 @@ spec:
                               message: must be a duration such as 30s, 10m or 1h30m
                             - rule: self.matches(r'''[1-9]''')
                               message: must be at least 1s; leave it out for no polling
-                          description: How often to look for new content, such as 10m or 1h30m. When omitted, the source is not polled.
+                          description: How often to poll for new content, such as 10m or 1h30m. When omitted, the source is not polled.
                       required:
                         - repository
                         - ref
@@ -265,7 +265,7 @@ spec:
                               message: must be a duration such as 30s, 10m or 1h30m
                             - rule: self.matches(r'''[1-9]''')
                               message: must be at least 1s; leave it out for no polling
-                          description: How often to look for new content, such as 10m or 1h30m. When omitted, the source is not polled.
+                          description: How often to poll for new content, such as 10m or 1h30m. When omitted, the source is not polled.
                       required:
                         - url
                       x-kubernetes-validations:
@@ -407,7 +407,7 @@ spec:
                       minimum: -2147483648
                       maximum: 2147483647
                 suspend:
-                  description: Stop looking at the source. What is served stays served.
+                  description: Stop resolving and polling the source. What is served stays served.
                   type: boolean
               required:
                 - source
@@ -1313,7 +1313,7 @@ spec:
                       - request
                       - publishedAt
                 resolution:
-                  description: The newest look at the source.
+                  description: The outcome of resolving the source last time.
                   type: object
                   properties:
                     request:
@@ -1341,7 +1341,7 @@ spec:
                           enum:
                             - withBackoff
                             - onChange
-                          description: Whether time can mend it, or only a change.
+                          description: Whether a retry can fix it, or only a change.
                         notBefore:
                           description: 'The source''s Retry-After: no retry comes before this time.'
                           type: string
@@ -1567,7 +1567,7 @@ spec:
                           enum:
                             - withBackoff
                             - onChange
-                          description: Whether time can mend it, or only a change.
+                          description: Whether a retry can fix it, or only a change.
                         notBefore:
                           description: 'The source''s Retry-After: no retry comes before this time.'
                           type: string
@@ -1810,7 +1810,7 @@ spec:
                           enum:
                             - withBackoff
                             - onChange
-                          description: Whether time can mend it, or only a change.
+                          description: Whether a retry can fix it, or only a change.
                         notBefore:
                           description: 'The source''s Retry-After: no retry comes before this time.'
                           type: string
@@ -1872,7 +1872,7 @@ spec:
                       message:
                         type: string
                         maxLength: 4096
-                        description: The cause in a sentence, with the cure.
+                        description: The cause in a sentence, with the fix.
                       observedGeneration:
                         type: integer
                         description: The generation that it was decided from.

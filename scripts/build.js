@@ -1,7 +1,9 @@
-// Bundles each entry into dist/, so that the image and the npm package need no node_modules.
+// Builds dist/. The libraries are bundled in, so that a Job starts sooner and the image needs no node_modules.
+// With --package they are left to npm, so that an audit of the installed package sees what really runs.
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build } from "esbuild";
+import { bundledPackages, noticesOf } from "./notices.js";
 
 const entries = {
   cli: "src/cli/main.ts",
@@ -23,13 +25,16 @@ const requireHttp = {
   },
 };
 
-const { outputFiles } = await build({
+const { outputFiles, metafile } = await build({
   entryPoints: entries,
   outdir: "dist",
   // Chunks lie beside the entries, so that `new URL("./job.js", import.meta.url)` works from any of them.
   chunkNames: "[name]-[hash]",
   splitting: true,
   bundle: true,
+  packages: process.argv.includes("--package") ? "external" : "bundle",
+  sourcemap: true,
+  metafile: true,
   platform: "node",
   format: "esm",
   target: "node20",
@@ -53,5 +58,6 @@ for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
 
 const current = new Set(outputFiles.map(({ path }) => basename(path)));
 for (const name of readdirSync("dist")) {
-  if (name.endsWith(".js") && !current.has(name)) rmSync(join("dist", name), { force: true });
+  if (/\.js(\.map)?$/.test(name) && !current.has(name)) rmSync(join("dist", name), { force: true });
 }
+writeFileSync("dist/NOTICES.txt", noticesOf(bundledPackages(metafile)));

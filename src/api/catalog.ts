@@ -6,7 +6,7 @@ export const VERSION = "v1beta1";
 export const API_VERSION = `${GROUP}/${VERSION}`;
 export const CATALOGS_PATH = `/apis/${API_VERSION}/catalogs`;
 
-/** A new value asks for the source to be looked at now; `status.lastHandledRefresh` echoes it. */
+/** A new value asks for the source to be resolved now; `status.lastHandledRefresh` echoes it. */
 export const REFRESH_ANNOTATION = `${GROUP}/refresh`;
 
 /** Every token must be for this audience, so that nobody hands the service an API credential. */

@@ -1,4 +1,4 @@
-/** Why something failed, as it appears in a condition's `reason`. docs/operations.md gives the cure of each. */
+/** Why something failed, as it appears in a condition's `reason`. docs/operations.md gives the fix of each. */
 export type FailureReason =
   // The source
   | "Unauthorized"
@@ -29,7 +29,7 @@ export type FailureReason =
   | "ReplicationFailed"
   | "InternalError";
 
-/** `withBackoff`: time can mend it. `onChange`: only a change to the spec, a referenced object or the source can. */
+/** `withBackoff`: a retry can fix it. `onChange`: only a change to the spec, a referenced object or the source can. */
 export type Retry = "withBackoff" | "onChange";
 
 /** A failure as plain data, for a status or a Job's termination message. */

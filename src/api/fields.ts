@@ -19,6 +19,14 @@ export function matches(pattern: string, message: string): Rule<string> {
   return { message, cel: `self.matches(r'''${pattern}''')`, holds: (value) => expression.test(value) };
 }
 
+/** What a source's schema declares about its fields. */
+export interface SourceFields<Spec> {
+  /** The fields whose `{name}` is filled. An address may name a host, in which no variable may stand. */
+  variables: { [Field in keyof Spec]?: "address" | "text" };
+  /** The field that says how often to poll. */
+  poll?: keyof Spec & string;
+}
+
 /** A `{name}` that cluster variables fill. */
 export const PLACEHOLDER = String.raw`\{[A-Za-z0-9_.-]+\}`;
 
@@ -45,7 +53,7 @@ export const pollInterval = withRules(
   z.string().max(32),
   matches("^([0-9]{1,6}(h|m|s))+$", "must be a duration such as 30s, 10m or 1h30m"),
   matches("[1-9]", "must be at least 1s; leave it out for no polling"),
-).describe("How often to look for new content, such as 10m or 1h30m. When omitted, the source is not polled.");
+).describe("How often to poll for new content, such as 10m or 1h30m. When omitted, the source is not polled.");
 
 export const caConfigMap = objectName.describe(
   "A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.",

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { type Rule, withRules } from "./fields.ts";
+import { type Rule, type SourceFields, withRules } from "./fields.ts";
 import { configMapsSource, exactConfigMaps } from "./sources/config-maps.ts";
-import { exactGit, gitSource } from "./sources/git.ts";
-import { exactHttp, httpSource } from "./sources/http.ts";
-import { exactImage, imageSource } from "./sources/image.ts";
-import { exactLocal, localSource } from "./sources/local.ts";
+import { exactGit, gitFields, gitSource } from "./sources/git.ts";
+import { exactHttp, httpFields, httpSource } from "./sources/http.ts";
+import { exactImage, imageFields, imageSource } from "./sources/image.ts";
+import { exactLocal, localFields, localSource } from "./sources/local.ts";
 
 const specs = z.strictObject({
   image: imageSource,
@@ -62,7 +62,21 @@ export const source: z.ZodType<Source> = withRules(
 );
 export const exactSource: z.ZodType<ExactSource> = z.strictObject({ type, ...manifestExacts.partial().shape });
 
+export const sourceFields: Record<SourceType, SourceFields<Record<string, unknown>>> = {
+  image: imageFields,
+  git: gitFields,
+  http: httpFields,
+  configMaps: { variables: {} },
+  local: localFields,
+};
+
 export function pollIntervalOf(spec: Source): string | undefined {
-  const member = spec[spec.type];
-  return member && "pollInterval" in member ? member.pollInterval : undefined;
+  return Object.entries(spec[spec.type] ?? {}).find(([field]) => field === sourceFields[spec.type].poll)?.[1];
+}
+
+/** How often a source is polled has no bearing on its content. */
+export function withoutPolling(spec: Source): Source {
+  const { poll } = sourceFields[spec.type];
+  const kept = Object.entries(spec[spec.type] ?? {}).filter(([field]) => field !== poll);
+  return poll ? { ...spec, [spec.type]: Object.fromEntries(kept) } : spec;
 }

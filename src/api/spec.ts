@@ -62,7 +62,7 @@ const fields = z.strictObject({
     .describe(
       "When present, the Catalog is offered to OLM v1 as a ClusterCatalog of the same name. It needs the olm-v1 overlay and Open reads.",
     ),
-  suspend: z.boolean().optional().describe("Stop looking at the source. What is served stays served."),
+  suspend: z.boolean().optional().describe("Stop resolving and polling the source. What is served stays served."),
 });
 
 export const catalogSpec = withRules(fields, {

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { recipe } from "./recipe.ts";
 import { exactSource } from "./source.ts";
-import { MAX_HISTORY, packageFilter } from "./spec.ts";
+import { MAX_HISTORY } from "./spec.ts";
 
 const text = z.string().max(4096);
 const hash = z.string().max(71);
@@ -14,16 +15,8 @@ export const hints = z.array(z.string().max(71)).max(MAX_HINTS);
 const failureReport = z.object({
   reason: z.string().max(64).describe("The cause, in one word."),
   message: text.describe("What happened and what to do."),
-  retry: z.enum(["withBackoff", "onChange"]).describe("Whether time can mend it, or only a change."),
+  retry: z.enum(["withBackoff", "onChange"]).describe("Whether a retry can fix it, or only a change."),
   notBefore: time.optional().describe("The source's Retry-After: no retry comes before this time."),
-});
-
-/** What a Job is asked to unpack. Every revision keeps it, so that it can be unpacked again. */
-const recipe = z.object({
-  key: hash.describe("A hash of the exact source and the options that shape content."),
-  resolvedSource: exactSource.describe("The source, pinned to one state of its content."),
-  filter: packageFilter.optional().describe("The package filter that was applied."),
-  request: hash.describe("A hash of the source and the filter, as the spec had them when they led here."),
 });
 
 export const revisionSummary = z.object({
@@ -67,7 +60,7 @@ export const condition = z.object({
   type: z.string().max(64).describe("Ready, Serving, Unpacked, Stalled or OfferedToOLM."),
   status: z.enum(["True", "False", "Unknown"]).describe("Whether the condition holds."),
   reason: z.string().max(64).describe("The cause, in one word."),
-  message: text.describe("The cause in a sentence, with the cure."),
+  message: text.describe("The cause in a sentence, with the fix."),
   observedGeneration: z.int().describe("The generation that it was decided from."),
   lastTransitionTime: time.describe("When status last changed."),
 });
@@ -92,7 +85,7 @@ export const catalogStatus = z.object({
       failure: failureReport.optional().describe("Why the source could not be resolved."),
     })
     .optional()
-    .describe("The newest look at the source."),
+    .describe("The outcome of resolving the source last time."),
   attempt: attempt.optional().describe("The newest attempt to unpack. It outlives its Job."),
   restore: attempt.optional().describe("An attempt to unpack again a revision of which no copy is left."),
   lost: hash.optional().describe("A served revision that could not be restored. Cleared by the next publish."),
@@ -107,7 +100,6 @@ export const catalogStatus = z.object({
 
 export type CatalogStatus = z.infer<typeof catalogStatus>;
 export type Condition = z.infer<typeof condition>;
-export type Recipe = z.infer<typeof recipe>;
 export type Attempt = z.infer<typeof attempt>;
 export type RevisionSummary = z.infer<typeof revisionSummary>;
 export type Revision = z.infer<typeof revision>;

@@ -5,7 +5,7 @@ import { pino } from "pino";
 import type { Limits } from "../fbc/limits.ts";
 import type { CheckedCatalog } from "../fbc/pipeline/catalog.ts";
 import { createSources } from "../unpack/table.ts";
-import type { Entry } from "../unpack/unpacker.ts";
+import type { Entry } from "../fbc/pipeline/entry.ts";
 import type { CatalogFlags } from "./flags/catalog.ts";
 import { readFileReference } from "../unpack/file-reference.ts";
 import { collectGarbageRarely } from "../runtime/garbage.ts";
@@ -47,7 +47,8 @@ async function readSource(
       import("../fbc/pipeline/catalog.ts"),
       openSource(source, flags, options),
     ]);
-    return await readCatalog(entries, { ...options, filter, onProgress: progress.update });
+    const worker = new URL("./parse-worker.js", import.meta.url);
+    return await readCatalog(entries, { ...options, filter, worker, onProgress: progress.update });
   } finally {
     progress.end();
   }

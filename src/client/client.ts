@@ -20,7 +20,7 @@ export interface ReadOptions {
 export interface WatchOptions {
   /** Ends the watch. */
   signal?: AbortSignal;
-  /** How often to look at the status. 5 s when omitted. */
+  /** How often to poll the status. 5 s when omitted. */
   intervalMs?: number;
   /** Hears of each failure, after which the watch goes on. When omitted, any but a 410 or a 503 ends it. */
   onError?: (error: unknown) => void;

@@ -70,7 +70,7 @@ export class Connection {
     }
   }
 
-  /** Throws what a retry cannot mend. */
+  /** Throws what a retry cannot fix. */
   async #try(path: string, signal?: AbortSignal): Promise<Reply | { error: CatalogError; retryAfterMs: number }> {
     const { send = sendWithNode, ca } = this.#options;
     const request = { url: new URL(this.#base + path), headers: await this.#headers(), ca: await current(ca), signal };

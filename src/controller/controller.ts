@@ -1,34 +1,24 @@
-import type { Logger } from "pino";
+import { LRUCache } from "lru-cache";
 import type { Registry } from "prom-client";
 import { messageOf } from "../api/failure.ts";
-import type { Sources } from "../unpack/dispatch.ts";
-import type { Address } from "./decide/addresses.ts";
 import { JobSlots } from "./jobs/slots.ts";
 import { ControllerMetrics } from "./metrics.ts";
-import type { Catalogs, Jobs, References, Revisions } from "./ports.ts";
-import { Publisher } from "./publisher.ts";
-import { type Reconciler, reconcile } from "./reconcile.ts";
+import { reconcile } from "./reconcile.ts";
+import type { Ports, Reconciler } from "./reconciler.ts";
 import { Resolver } from "./resolve/resolver.ts";
 import { WorkQueue } from "./work-queue.ts";
 
-export interface ControllerOptions {
-  catalogs: Catalogs;
-  references: References;
-  jobs: Jobs;
-  revisions: Revisions;
-  sources: Sources;
-  address(): Address;
-  offerOf?: Reconciler["offerOf"];
+const COMPARISONS_KEPT = 1000;
+
+export interface ControllerOptions extends Ports {
   maxJobs: number;
   /** For the unpackers, when they resolve. */
   env: NodeJS.ProcessEnv;
   scratch: string;
   metrics: Registry;
-  now(): number;
-  log: Logger;
 }
 
-/** Turns every change that the ports report into a turn of the reconciler, while this replica leads. */
+/** Queues a reconcile for every change that the ports report, while this replica leads. */
 export class Controller {
   readonly #options: ControllerOptions;
   readonly #metrics: ControllerMetrics;
@@ -52,12 +42,14 @@ export class Controller {
 
   /** Reconciles until the signal aborts. Call it only once the ports have their first lists. */
   lead(signal: AbortSignal): void {
-    const { jobs, revisions, maxJobs, log } = this.#options;
+    const { jobs, maxJobs, log } = this.#options;
     const slots = new JobSlots(jobs, maxJobs);
     const reconciler: Reconciler = {
       ...this.#options,
       resolver: this.#resolver(signal),
-      publisher: new Publisher(revisions),
+      comparisons: new LRUCache({ max: COMPARISONS_KEPT }),
+      replications: new Map(),
+      requeue: (name) => queue.add(name),
       slots,
       onWritten: (name, before, after) => this.#metrics.written(name, before, after),
       signal,
@@ -67,10 +59,11 @@ export class Controller {
         try {
           return await reconcile(name, reconciler);
         } catch (error) {
-          // It must not keep its place while its turn cannot be taken.
+          // It must not keep its place while it cannot be reconciled.
           slots.leaveQueue(name);
           throw error;
         } finally {
+          slots.release(name);
           for (const waiting of slots.next()) queue.add(waiting);
         }
       },

@@ -4,7 +4,7 @@ import { durationMs } from "../api/fields.ts";
 import { pollIntervalOf } from "../api/source.ts";
 import { type CatalogStatus, conditionOf } from "../api/status.ts";
 import type { Catalogs } from "./ports.ts";
-import type { Resolved } from "./resolve/resolver.ts";
+import type { Resolution } from "./resolve/resolver.ts";
 
 const PREFIX = "catalog_unpacker_";
 
@@ -28,7 +28,7 @@ export class ControllerMetrics {
     const registers = [registry];
     this.#failures = new Counter({
       name: `${PREFIX}failures_total`,
-      help: "Failed looks at a source and failed unpacks, by reason.",
+      help: "Failures to resolve or to unpack a source, by reason.",
       labelNames: ["reason"],
       registers,
     });
@@ -63,7 +63,7 @@ export class ControllerMetrics {
     );
   }
 
-  resolved(name: string, resolved: Resolved): void {
+  resolved(name: string, resolved: Resolution): void {
     if ("failure" in resolved) this.#failures.inc({ reason: resolved.failure.reason });
     else this.#polledAt.set(name, resolved.at);
   }

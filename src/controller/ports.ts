@@ -1,8 +1,7 @@
 import type { Catalog } from "../api/catalog.ts";
 import type { Diff } from "../api/content.ts";
 import type { FailureReport } from "../api/failure.ts";
-import type { ExactSource } from "../api/source.ts";
-import type { PackageFilter } from "../api/spec.ts";
+import type { Task } from "../unpack/job/task.ts";
 import type { CatalogStatus, RevisionSummary } from "../api/status.ts";
 import type { RevisionId } from "../store/archive.ts";
 import type { Install, ObjectData, ObjectReference } from "../unpack/unpacker.ts";
@@ -38,21 +37,6 @@ export interface References {
   onChange(listener: () => void): void;
 }
 
-/** What a Job is to do. */
-export interface JobOrder {
-  catalog: { name: string; uid: string };
-  purpose: "unpack" | "restore";
-  key: string;
-  number: number;
-  source: ExactSource;
-  filter?: PackageFilter;
-  hints: string[];
-  install: Install;
-  runsIn: "job" | "controller";
-  /** The objects that the Job may read. Those with no version do not exist. */
-  references: (ObjectReference & { version?: string })[];
-}
-
 /** What a Job's upload came to. */
 export interface JobResult {
   revision: RevisionSummary;
@@ -73,12 +57,12 @@ export interface Job {
 }
 
 export interface Jobs {
-  /** The same for the same order and settings, so that starting a Job twice is harmless. */
-  nameOf(order: JobOrder): string;
+  /** A hash of all that shapes a Job beside its task, such as the settings and the image. */
+  template(runsIn: Task["runsIn"]): string;
   /** Every Job that is not being deleted. */
   list(): Job[];
-  /** Once it resolves the Job is listed, with a failure if it was refused. */
-  start(order: JobOrder): Promise<void>;
+  /** Once it resolves the Job is listed, with a failure if it was refused. Starting one twice is harmless. */
+  start(task: Task): Promise<void>;
   remove(job: Job): Promise<void>;
   /** The Job that holds this token. A stranger's token is valid, but belongs to no live Job. */
   identify(token: string): Promise<Job | "stranger" | "invalid">;
@@ -107,9 +91,15 @@ export interface Access {
   isReplica(token: string): Promise<Verdict>;
 }
 
+export interface Peer {
+  name: string;
+  url: string;
+  ready: boolean;
+}
+
 /** The other replicas. */
 export interface Peers {
-  list(): { name: string; url: string; ready: boolean }[];
+  list(): Peer[];
   /** What a request to one needs: this replica's token, and the CA and name to expect in its certificate. */
   credentials(): Promise<{ token: string; ca: string | undefined; servername: string }>;
 }

@@ -1,7 +1,7 @@
-import { backoffMs } from "./schedule.ts";
+import { backoffMs } from "../runtime/backoff.ts";
 
 const CONCURRENCY = 16;
-const LONGEST_ERROR_DELAY_MS = 30_000;
+const AFTER_ERRORS = { firstMs: 500, longestMs: 30_000 };
 /** A longer timer overflows and fires at once. */
 const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
@@ -12,7 +12,7 @@ export interface WorkQueueOptions {
   signal: AbortSignal;
 }
 
-/** Works on each added key, never twice at once. A key that is added during its own turn gets another. */
+/** Works on each added key, never twice at once. A key that is added while it is worked on comes again. */
 export class WorkQueue {
   readonly #options: WorkQueueOptions;
   readonly #waiting = new Set<string>();
@@ -68,7 +68,7 @@ export class WorkQueue {
       const errors = (this.#errors.get(key) ?? 0) + 1;
       this.#errors.set(key, errors);
       if (!this.#options.signal.aborted) this.#options.onError(key, error);
-      return Math.min(backoffMs(errors, key) / 4, LONGEST_ERROR_DELAY_MS);
+      return backoffMs(errors, AFTER_ERRORS, key);
     }
   }
 }

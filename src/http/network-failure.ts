@@ -1,4 +1,5 @@
-import { codeOf, Failure, messageOf } from "../api/failure.ts";
+import { codeOf, Failure } from "../api/failure.ts";
+import { ProxyRefusal } from "./client.ts";
 
 const ADD_AUTHORITY = "name its CA with caConfigMap or --ca-file";
 
@@ -6,12 +7,10 @@ const CERTIFICATE_PROBLEMS: Record<string, string> = {
   CERT_HAS_EXPIRED: "has expired; renew it",
   CERT_NOT_YET_VALID: "is not valid yet; check the clocks",
   ERR_TLS_CERT_ALTNAME_INVALID: "is for another name; use a name that it lists",
-  UND_ERR_PRX_TLS: "is for another name; use a name that it lists",
 };
 const UNKNOWN_AUTHORITY = /CERT|UNABLE_TO_VERIFY|INVALID_CA|INVALID_PURPOSE/;
 
 const CUT = "the connection was cut";
-const STALLED = "it stopped answering";
 const NOT_TLS = "it does not speak TLS; for a registry on plain HTTP, set plainHTTP or --plain-http";
 const CONNECTION_PROBLEMS: Record<string, string> = {
   ECONNREFUSED: "the connection was refused",
@@ -20,14 +19,10 @@ const CONNECTION_PROBLEMS: Record<string, string> = {
   EHOSTUNREACH: "there is no route to it",
   ENETUNREACH: "there is no route to it",
   ETIMEDOUT: "the connection timed out",
-  UND_ERR_CONNECT_TIMEOUT: "the connection timed out",
-  UND_ERR_HEADERS_TIMEOUT: STALLED,
-  UND_ERR_BODY_TIMEOUT: STALLED,
+  ESTALLED: "it stopped answering",
   ECONNRESET: CUT,
   EPIPE: CUT,
-  UND_ERR_SOCKET: CUT,
-  UND_ERR_PRX_CONN: CUT,
-  UND_ERR_RES_CONTENT_LENGTH_MISMATCH: CUT,
+  EPROTO: NOT_TLS,
   ERR_SSL_WRONG_VERSION_NUMBER: NOT_TLS,
   ERR_SSL_PACKET_LENGTH_TOO_LONG: NOT_TLS,
 };
@@ -43,10 +38,10 @@ export function networkFailure(error: unknown, url: URL, proxy: URL | undefined)
     (UNKNOWN_AUTHORITY.test(code) ? `is not signed by a trusted authority; ${ADD_AUTHORITY}` : undefined);
   if (distrust) return new Failure("UntrustedCertificate", `the certificate of ${peer} ${distrust}`, options);
 
-  const refusal = /^Proxy (?:response|Authentication Required) \((\d+)\)/.exec(messageOf(error))?.[1];
-  const problem = refusal
-    ? `the proxy answered HTTP ${refusal}; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY`
-    : (CONNECTION_PROBLEMS[code] ?? `the exchange failed (${code || "not valid HTTP"})`);
+  const problem =
+    error instanceof ProxyRefusal
+      ? `${error.message}; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY`
+      : (CONNECTION_PROBLEMS[code] ?? `the exchange failed (${code || "not valid HTTP"})`);
   return new Failure("SourceUnavailable", `cannot fetch from ${peer}: ${problem}`, options);
 }
 

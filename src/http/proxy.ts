@@ -26,7 +26,7 @@ function exempts(exception: string, url: URL): boolean {
   return host === name || host.endsWith(`.${name}`);
 }
 
-/** Clusters list their networks in NO_PROXY, which undici's own reading of it passes over. */
+/** Clusters list their networks in NO_PROXY, as Go allows and npm's libraries do not. */
 function inSubnet(host: string, subnet: string): boolean {
   const [, network = "", bits] = /^(.+)\/(\d+)$/.exec(subnet) ?? [];
   const version = isIP(network);

@@ -1,17 +1,16 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../api/failure.ts";
+import { backoffMs, pause } from "../runtime/backoff.ts";
 import { wasCut } from "./network-failure.ts";
 import type { Reply, Request, Transport } from "./transport.ts";
 
-/** The pause before each new try, where the server asks for none. */
-export const PAUSES_MS = [200, 1000];
+export const RETRIES = { firstMs: 400, longestMs: 1000, most: 2 };
 /** A longer Retry-After is not waited for: the request fails, and so do later ones until the time is up. */
 const MAX_WAIT_MS = 30_000;
 const MAX_QUIET_MS = 3_600_000;
 const PASSING = new Set([408, 429, 500, 502, 503, 504]);
 
-/** Tries again after a passing fault, and keeps quiet for as long as a server asks. */
-export class PatientTransport {
+/** Retries after a transient fault, and sends nothing until a server's Retry-After has passed. */
+export class RetryingTransport {
   readonly #transport: Transport;
   #lastFailure: Failure | undefined;
 
@@ -21,16 +20,16 @@ export class PatientTransport {
 
   async send(request: Request): Promise<Reply> {
     if (this.#lastFailure?.notBefore && Date.now() < Date.parse(this.#lastFailure.notBefore)) throw this.#lastFailure;
-    for (let tries = 0; ; tries++) {
-      const pauseMs = PAUSES_MS[tries];
+    for (let failures = 1; ; failures++) {
+      const isLast = failures > RETRIES.most;
       const reply = await this.#transport.send(request).catch((error: unknown) => {
-        if (pauseMs === undefined || !wasCut(error)) throw error;
+        if (isLast || !wasCut(error)) throw error;
       });
       if (reply && !PASSING.has(reply.status)) return reply;
       await reply?.discard();
       const askedMs = retryAfterMs(reply?.header("retry-after"));
-      if (reply && (pauseMs === undefined || askedMs > MAX_WAIT_MS)) throw this.#giveUp(reply);
-      await pause(Math.max(askedMs, pauseMs ?? 0), request.signal);
+      if (reply && (isLast || askedMs > MAX_WAIT_MS)) throw this.#giveUp(reply);
+      await pause(Math.max(askedMs, backoffMs(failures, RETRIES)), request.signal);
     }
   }
 
@@ -46,28 +45,24 @@ export class PatientTransport {
   }
 }
 
-export async function pause(ms: number, signal: AbortSignal): Promise<void> {
-  await sleep(ms, undefined, { signal }).catch(() => signal.throwIfAborted());
-}
-
 /** A reply's Retry-After as a time, an hour away at most. */
 export function quietUntil(reply: Reply): string | undefined {
   const ms = Math.min(retryAfterMs(reply.header("retry-after")), MAX_QUIET_MS);
   return ms > 0 ? new Date(Date.now() + ms).toISOString() : undefined;
 }
 
-function retryAfterMs(header = ""): number {
+export function retryAfterMs(header = ""): number {
   const ms = /^\d+$/.test(header) ? Number(header) * 1000 : Date.parse(header) - Date.now();
   return ms > 0 ? ms : 0;
 }
 
 /** The body is left out: it may be a page of HTML, and may differ with every try. */
 export function unexpectedStatus({ status, url }: Reply, wanted: string): Failure {
-  const cure =
+  const fix =
     status === 400 && url.protocol === "http:"
       ? "if it speaks HTTPS, leave out plainHTTP or --plain-http"
       : "check the registry and any proxy before it";
-  return new Failure("SourceUnavailable", `${url.host} answered HTTP ${status} when asked for ${wanted}; ${cure}`, {
+  return new Failure("SourceUnavailable", `${url.host} answered HTTP ${status} when asked for ${wanted}; ${fix}`, {
     retry: "withBackoff",
   });
 }

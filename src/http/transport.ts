@@ -1,13 +1,27 @@
-import type { Dispatcher } from "undici";
-import { untilAborted } from "../runtime/abort.ts";
+import { type ConnectionOptions, createSecureContext } from "node:tls";
 import { Failure } from "../api/failure.ts";
-import { createDispatcher, type TransportOptions } from "./agents.ts";
+import { readAtMost } from "./body.ts";
+import { bodyOf, HttpClient } from "./client.ts";
 import { networkFailure } from "./network-failure.ts";
 import { proxyFor } from "./proxy.ts";
+import { systemRoots } from "./roots.ts";
 
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
-const READ_AHEAD_BYTES = 2 ** 20;
+const STALL_MS = 30_000;
+/** Reading this much of an unwanted body costs less than a new connection. */
+const MAX_DISCARDED_BYTES = 128 * 1024;
+
+export interface TransportOptions {
+  /** PEM certificates, trusted beside the system's roots. */
+  authorities: string[];
+  /** Accept any certificate. */
+  insecure?: boolean;
+  /** For the proxy variables. */
+  env: NodeJS.ProcessEnv;
+  /** How long a peer may stay silent. Nothing limits a transfer that moves. */
+  stallMs?: number;
+}
 
 export interface Request {
   url: URL;
@@ -35,7 +49,8 @@ export interface Reply {
 /** HTTP with a source's trust and proxies. Network errors are Failures. Idle connections close by themselves. */
 export class Transport {
   readonly #options: TransportOptions;
-  readonly #dispatchers = new Map<string, Dispatcher>();
+  readonly #client = new HttpClient();
+  #tls: ConnectionOptions | undefined;
 
   constructor(options: TransportOptions) {
     this.#options = options;
@@ -55,59 +70,49 @@ export class Transport {
   }
 
   async #sendOnce({ url, method = "GET", headers, authorization, body, signal }: Request): Promise<Reply> {
-    const proxy = proxyFor(url, this.#options.env);
-    const explain = (error: unknown): unknown => (signal.aborted ? signal.reason : networkFailure(error, url, proxy));
-    try {
-      const pending = this.#dispatcher(url, proxy).request({
-        origin: url.origin,
-        path: url.pathname + url.search,
-        method,
-        headers: { "user-agent": "catalog-unpacker", ...headers, ...(authorization && { authorization }) },
-        body,
-        signal,
-        highWaterMark: READ_AHEAD_BYTES,
-        // undici closes the connection after a HEAD unless told otherwise.
-        reset: false,
-      });
-      // undici notices an abort only once it has a connection.
-      return replyOf(await untilAborted(pending, signal), url, explain);
-    } catch (error) {
-      throw explain(error);
+    const { env, stallMs = STALL_MS } = this.#options;
+    const proxy = proxyFor(url, env);
+    const explain = (error: unknown): never => {
+      throw signal.aborted ? signal.reason : networkFailure(error, url, proxy);
+    };
+    const tls = url.protocol === "https:" || proxy?.protocol === "https:" ? this.#trust() : undefined;
+    const all = { ...headers, ...(authorization && { authorization }) };
+    const response = await this.#client
+      .send({ url, method, headers: all, body, tls, proxy, timeoutMs: stallMs, signal })
+      .catch(explain);
+    async function* chunks(): AsyncGenerator<Buffer> {
+      try {
+        yield* bodyOf(response, stallMs);
+      } catch (error) {
+        explain(error);
+      }
     }
+    return {
+      status: response.statusCode ?? 0,
+      url,
+      header: (name) => response.headers[name]?.toString(),
+      body: chunks(),
+      async discard() {
+        await readAtMost(chunks(), MAX_DISCARDED_BYTES).catch(() => {});
+      },
+    };
   }
 
   /** Made on first use, because loading the roots takes longer than a small pull. */
-  #dispatcher(url: URL, proxy: URL | undefined): Dispatcher {
-    const route = `${url.protocol} ${proxy?.href}`;
-    const usesTLS = url.protocol === "https:" || proxy?.protocol === "https:";
-    const dispatcher = this.#dispatchers.get(route) ?? createDispatcher(this.#options, usesTLS, proxy);
-    this.#dispatchers.set(route, dispatcher);
-    return dispatcher;
+  #trust(): ConnectionOptions {
+    const { authorities, insecure, env } = this.#options;
+    return (this.#tls ??= {
+      secureContext: createSecureContext({ ca: [...systemRoots(env), ...authorities] }),
+      rejectUnauthorized: !insecure,
+    });
   }
-}
-
-function replyOf(response: Dispatcher.ResponseData, url: URL, explain: (error: unknown) => unknown): Reply {
-  // An error that comes before the body is read is raised by the read, and must not end the process meanwhile.
-  response.body.on("error", () => {});
-  async function* body(): AsyncGenerator<Buffer> {
-    try {
-      yield* response.body;
-    } catch (error) {
-      throw explain(error);
-    }
-  }
-  return {
-    status: response.statusCode,
-    url,
-    header: (name) => response.headers[name]?.toString(),
-    body: body(),
-    discard: () => response.body.dump(),
-  };
 }
 
 function redirected(request: Request, location: string): Request {
   const url = URL.parse(location, request.url.href);
   if (!url || !/^https?:$/.test(url.protocol)) throw badRedirect(request.url, "to something that is not an HTTP URL");
+  // Node would send these as Basic credentials.
+  url.username = url.password = "";
   if (url.origin === request.url.origin) return { ...request, url };
   if (request.body !== undefined) throw badRedirect(request.url, `a login to ${url.host}`);
   if (request.url.protocol === "https:" && url.protocol === "http:" && !request.allowDowngrade) {

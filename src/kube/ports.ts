@@ -7,6 +7,7 @@ import { clusterCatalogs } from "./adapters/catalogs.ts";
 import { type Cluster, NAME, NAME_LABEL } from "./client/cluster.ts";
 import { copyGlobalPullSecret, GLOBAL_PULL_SECRET_COPY, type SecretName } from "./adapters/global-pull-secret.ts";
 import { JOB_SETTINGS, type JobSettings, parseJobSettings } from "./jobs/settings.ts";
+import { inheritedFrom } from "./jobs/inherited.ts";
 import { ClusterJobs } from "./jobs/jobs.ts";
 import { clusterPeers } from "./adapters/peers.ts";
 import { ClusterReferences, secretsMountedBy } from "./adapters/references.ts";
@@ -81,7 +82,7 @@ export async function connectPorts(cluster: Cluster, options: ClusterPortsOption
     const upload = (): UploadTarget => ({ url: options.serviceUrl, ...identity() });
     return {
       uid: own.metadata?.uid ?? "",
-      jobs: new ClusterJobs({ cluster, pods, pod: own, settings, upload }),
+      jobs: new ClusterJobs({ cluster, pods, inherited: inheritedFrom(own), settings, upload }),
       peers: clusterPeers({ pods, ownName: own.metadata?.name ?? "", port, tokenFile, identity }),
     };
   };

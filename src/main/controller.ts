@@ -24,10 +24,13 @@ import { createSources } from "../unpack/table.ts";
 import type { UploadTarget } from "../unpack/job/task.ts";
 import type { Install } from "../unpack/unpacker.ts";
 import { aborted, interruptSignal } from "../runtime/interrupt.ts";
-import { type LimitOptions, limitsFrom } from "../cli/flags/limits.ts";
-import { type ListenAddress, localAuthority, type ServerFlags } from "../cli/flags/server.ts";
+import { type ListenAddress, localAuthority } from "./listen-address.ts";
 
-export interface ControllerFlags extends ServerFlags, LimitOptions {
+export interface ControllerFlags {
+  listen: ListenAddress;
+  maxJobs: number;
+  logLevel: string;
+  limits: Install["limits"];
   namespace: string;
   podName?: string;
   kubeconfig?: string;
@@ -97,8 +100,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   });
   const children = new ChildJobs({ entry, scratch, env, references, upload, log });
   const jobs = pod ? routeJobs({ job: pod.jobs, controller: children }) : children;
-  const { defaultReadAccess, maxJobs } = flags;
-  const limits = limitsFrom(flags);
+  const { defaultReadAccess, maxJobs, limits } = flags;
   const service = createService({
     store,
     catalogs,
@@ -185,7 +187,7 @@ function installOf(flags: ControllerFlags): Install {
     credentialHelpers: credentialHelper,
     authorities: caConfigMap ? [{ kind: "ConfigMap", name: caConfigMap }] : [],
     registries: registriesConfigMap ? { kind: "ConfigMap", name: registriesConfigMap } : undefined,
-    limits: limitsFrom(flags),
+    limits: flags.limits,
   };
 }
 

@@ -12,24 +12,23 @@ import type { DeclaredCatalog } from "../standalone/manifests.ts";
 import { FileReferences } from "../standalone/references.ts";
 import { openStore } from "../store/store.ts";
 import { createSources } from "../unpack/table.ts";
-import { catalogsOf } from "../standalone/catalogs-of-sources.ts";
+import type { Install } from "../unpack/unpacker.ts";
 import { aborted, interruptSignal } from "../runtime/interrupt.ts";
-import { type LimitOptions, limitsFrom } from "../cli/flags/limits.ts";
-import { localAuthority, type ServerFlags } from "../cli/flags/server.ts";
-import { parseSource } from "../cli/flags/source-argument.ts";
-import { installFrom, type SourceOptions } from "../cli/flags/source.ts";
-import { UsageError } from "../cli/usage-error.ts";
+import { type ListenAddress, localAuthority } from "./listen-address.ts";
 
 const WARNING_LEVEL = 40;
 
-export interface ServeFlags extends ServerFlags, SourceOptions, LimitOptions {
+export interface ServeFlags {
+  listen: ListenAddress;
+  maxJobs: number;
+  logLevel: string;
   filename?: string;
   dataDir?: string;
+  install: Install;
 }
 
-export async function runServe(sources: string[], flags: ServeFlags): Promise<void> {
-  if (sources.length === 0 && !flags.filename) throw new UsageError("name a SOURCE, or manifests with -f");
-  const given = catalogsOf(sources.map((argument) => [argument, parseSource(argument, flags)]));
+/** Serves the given Catalogs, and those of the manifests. */
+export async function runServe(given: DeclaredCatalog[], flags: ServeFlags): Promise<void> {
   const stop = new AbortController();
   interruptSignal().addEventListener("abort", () => stop.abort());
   const data = await openDataDirectory(flags.dataDir);
@@ -50,10 +49,10 @@ async function serve(
   const { env } = process;
   const { scratch } = data;
   const log = logForPeople(flags.logLevel);
-  const limits = limitsFrom(flags);
+  const { limits } = flags.install;
   const store = await openStore(data.store, { log });
   const catalogs = new FileCatalogs(data.catalogs);
-  const references = new FileReferences(installFrom(flags, limits, env));
+  const references = new FileReferences(flags.install);
   await followManifests({
     path: flags.filename,
     async apply(manifests) {

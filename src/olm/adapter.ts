@@ -43,7 +43,7 @@ export class OlmAdapter {
     const { log } = this.#options;
     this.#refusals.clear();
     this.#queue = new WorkQueue({
-      work: (name) => this.#turn(name).then(() => undefined),
+      work: (name) => this.#reconcile(name).then(() => undefined),
       onError: (name, error) =>
         log.error({ catalog: name }, `cannot adapt to OLM, will try again: ${messageOf(error)}`),
       signal,
@@ -60,8 +60,8 @@ export class OlmAdapter {
     return said && said.reason !== "AdapterDisabled" ? { ...said, holds: said.status === "True" } : NOT_LISTED;
   }
 
-  /** One write a turn: the change that it makes brings the next. */
-  async #turn(name: string): Promise<void> {
+  /** One write a reconcile: the change that it makes brings the next. */
+  async #reconcile(name: string): Promise<void> {
     const { olm, log } = this.#options;
     if (!olm.synced()) return;
     const write = nextWrite(this.#observe(name));

@@ -50,6 +50,6 @@ export interface Olm {
   handover(): Handover;
   /** Without a name, the change bears on every ClusterCatalog. */
   onChange(listener: (name?: string) => void): void;
-  /** A conflict is no error: the newer version is on its way, and brings another turn. */
+  /** A conflict is no error: the newer version is on its way, and brings another reconcile. */
   write(write: Write): Promise<void>;
 }

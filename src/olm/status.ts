@@ -28,8 +28,8 @@ export function progressOf({ metadata, spec, status }: Catalog): Progress | unde
   const { message } = ready;
   if (ready.status === "True") return { reason: "Succeeded", message };
   const isFailing = status.phase === "Failing";
-  const pollMayMend = isFailing && pollIntervalOf(spec.source) !== undefined;
-  if (conditionOf(status, "Stalled") && !pollMayMend) return { reason: "Blocked", message };
+  const pollMayFix = isFailing && pollIntervalOf(spec.source) !== undefined;
+  if (conditionOf(status, "Stalled") && !pollMayFix) return { reason: "Blocked", message };
   return isFailing || ready.reason === "Restoring" ? { reason: "Retrying", message } : undefined;
 }
 

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { Failure } from "../api/failure.ts";
-import { PAUSES_MS, pause } from "../http/retry.ts";
+import { RETRIES } from "../http/retry.ts";
+import { backoffMs, pause } from "../runtime/backoff.ts";
 import type { Reply } from "../http/transport.ts";
 
 /** Passes bytes on, and fails at their end, or as soon as there are too many, unless they are the expected ones. */
@@ -54,8 +55,8 @@ export async function* resuming({ first, size, reopen, signal }: Download): Asyn
       if (!(error instanceof Failure) || error.reason !== "SourceUnavailable") throw error;
       if (received >= size) return;
       fruitless = received > before ? 0 : fruitless + 1;
-      if (fruitless > PAUSES_MS.length) throw error;
-      await pause(PAUSES_MS[fruitless - 1] ?? 0, signal);
+      if (fruitless > RETRIES.most) throw error;
+      if (fruitless > 0) await pause(backoffMs(fruitless, RETRIES), signal);
     }
   }
 }

@@ -45,7 +45,7 @@ export interface VerificationKey {
   source: string;
 }
 
-/** Returns only if the key has signed that digest. An image can be signed after it is pushed, so time may mend a failure. */
+/** Returns only if the key has signed that digest. An image can be signed after it is pushed, so a retry may fix a failure. */
 export async function requireSignature(repository: Repository, digest: string, key: VerificationKey): Promise<void> {
   let hasOthers = false;
   for (const signatures of [bundledSignatures, taggedSignatures]) {

@@ -95,13 +95,13 @@ export class Repository {
     throw invalidSource(message);
   }
 
-  async #get(request: RegistryRequest, wanted: string, cure: string): Promise<Reply> {
+  async #get(request: RegistryRequest, wanted: string, fix: string): Promise<Reply> {
     const reply = await this.#session.send(request, this.#call);
     if ("reasons" in reply) throw this.#unauthorized(reply);
     if (reply.status === 200 || reply.status === 206) return reply;
     await reply.discard();
     if (reply.status !== 404) throw unexpectedStatus(reply, wanted);
-    throw new Failure("NotFound", `${wanted} does not exist; ${cure}`, { retry: "withBackoff" });
+    throw new Failure("NotFound", `${wanted} does not exist; ${fix}`, { retry: "withBackoff" });
   }
 
   #unauthorized({ reasons }: Refusal): Failure {

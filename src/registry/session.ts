@@ -2,7 +2,7 @@ import { type Challenge, parseChallenge } from "./challenge.ts";
 import { type Grant, requestGrant } from "./grant.ts";
 import { type Call, credentialOf, type Declined, describeLogin, type Login } from "./login.ts";
 import { apiHost, type RepositoryName } from "./reference.ts";
-import { PatientTransport } from "../http/retry.ts";
+import { RetryingTransport } from "../http/retry.ts";
 import type { Reply, Request, Transport } from "../http/transport.ts";
 
 export type RegistryRequest = Pick<Request, "url" | "method" | "headers" | "allowDowngrade">;
@@ -21,7 +21,7 @@ export class Session {
   readonly name: RepositoryName;
   /** The repository's root in the API. */
   readonly url: URL;
-  readonly #transport: PatientTransport;
+  readonly #transport: RetryingTransport;
   readonly #logins: Login[];
   #challenge: Challenge | undefined;
   #current: (Grant & { login: Login | undefined }) | undefined;
@@ -29,7 +29,7 @@ export class Session {
   constructor(name: RepositoryName, options: { plainHTTP: boolean; logins: Login[]; transport: Transport }) {
     this.name = name;
     this.url = new URL(`${options.plainHTTP ? "http" : "https"}://${apiHost(name.host)}/v2/${name.path}/`);
-    this.#transport = new PatientTransport(options.transport);
+    this.#transport = new RetryingTransport(options.transport);
     this.#logins = options.logins;
   }
 

@@ -1,10 +1,9 @@
-import { createHash } from "node:crypto";
+import { hashOf } from "../runtime/hash.ts";
 import { LRUCache } from "lru-cache";
-import type { TransportOptions } from "../http/agents.ts";
 import type { Login } from "./login.ts";
 import type { RepositoryName } from "./reference.ts";
 import { Session } from "./session.ts";
-import { Transport } from "../http/transport.ts";
+import { Transport, type TransportOptions } from "../http/transport.ts";
 
 const MAX_SESSIONS = 1000;
 /** Each may hold a parsed copy of the system's roots. */
@@ -21,8 +20,8 @@ export class Sessions {
   readonly #transports = new LRUCache<string, Transport>({ max: MAX_TRANSPORTS });
 
   open({ host, path }: RepositoryName, { plainHTTP, logins, ...network }: Access): Session {
-    const networkKey = keyOf(network);
-    return remembered(this.#sessions, keyOf([host, path, plainHTTP, logins, networkKey]), () => {
+    const networkKey = hashOf(network);
+    return remembered(this.#sessions, hashOf(host, path, plainHTTP, logins, networkKey), () => {
       const transport = remembered(this.#transports, networkKey, () => new Transport(network));
       return new Session({ host, path }, { plainHTTP, logins, transport });
     });
@@ -33,8 +32,4 @@ function remembered<T extends object>(cache: LRUCache<string, T>, key: string, c
   const value = cache.get(key) ?? create();
   cache.set(key, value);
   return value;
-}
-
-function keyOf(value: unknown): string {
-  return createHash("sha256").update(JSON.stringify(value)).digest("base64");
 }

@@ -7,9 +7,16 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { type FailureReport, reportOf } from "../api/failure.ts";
 import { hashOf } from "../runtime/hash.ts";
-import { failureOfExit, jobNameOf, taskOf } from "../controller/jobs/task.ts";
-import type { Job, JobOrder, JobResult, Jobs, References } from "../controller/ports.ts";
-import { mountPathOf, TASK_VARIABLE, type TaskPaths, type UploadTarget } from "../unpack/job/task.ts";
+import { failureOfExit } from "../controller/jobs/exit.ts";
+import type { Job, JobResult, Jobs, References } from "../controller/ports.ts";
+import {
+  type JobInput,
+  mountPathOf,
+  TASK_VARIABLE,
+  type Task,
+  type TaskPaths,
+  type UploadTarget,
+} from "../unpack/job/task.ts";
 
 export interface ChildJobsOptions {
   /** The Job's entry, dist/job.js. */
@@ -38,25 +45,25 @@ export class ChildJobs implements Jobs {
     this.#options = options;
   }
 
-  nameOf(order: JobOrder): string {
-    return jobNameOf(order, "child process");
+  template(): string {
+    return "child process";
   }
 
   list(): Job[] {
     return [...this.#children.values()].map(({ job }) => job);
   }
 
-  async start(order: JobOrder): Promise<void> {
-    const name = this.nameOf(order);
+  async start(task: Task): Promise<void> {
+    const name = task.job;
     if (this.#children.has(name)) return;
     const token = randomBytes(32).toString("hex");
     const stop = new AbortController();
-    const ended = this.#run(order, token, stop.signal)
+    const ended = this.#run(task, token, stop.signal)
       .catch(reportOf)
       .then((failure) => {
         if (!stop.signal.aborted && !this.#children.get(name)?.job.result) this.#update(name, { failure });
       });
-    const job = { name, catalog: order.catalog, key: order.key };
+    const job = { name, catalog: task.catalog, key: task.recipe.key };
     this.#children.set(name, { job, tokenHash: hashOf(token), stop, ended });
   }
 
@@ -92,21 +99,19 @@ export class ChildJobs implements Jobs {
   }
 
   /** Gives what to report should the child have uploaded nothing. */
-  async #run(order: JobOrder, token: string, stop: AbortSignal): Promise<FailureReport> {
+  async #run(task: Task, token: string, stop: AbortSignal): Promise<FailureReport> {
     const { entry, env, scratch, log } = this.#options;
     const home = await mkdtemp(join(scratch, "job-"));
     try {
-      const paths = await this.#furnish(home, order, token);
+      const paths = await this.#furnish(home, task, token);
       stop.throwIfAborted();
-      const task = JSON.stringify(taskOf(order, this.#options.upload(), paths));
+      const input: JobInput = { task, upload: this.#options.upload(), paths };
       const child = fork(entry, {
-        env: { ...env, [TASK_VARIABLE]: task },
+        env: { ...env, [TASK_VARIABLE]: JSON.stringify(input) },
         execArgv: [],
         stdio: ["ignore", "ignore", "pipe", "ipc"],
       });
-      child.stderr?.on("data", (output: Buffer) =>
-        log.debug({ catalog: order.catalog.name }, output.toString().trim()),
-      );
+      child.stderr?.on("data", (output: Buffer) => log.debug({ catalog: task.catalog.name }, output.toString().trim()));
       stop.addEventListener("abort", () => child.kill());
       await once(child, "exit");
       const code = child.exitCode ?? 128 + constants.signals[child.signalCode ?? "SIGKILL"];
@@ -117,7 +122,7 @@ export class ChildJobs implements Jobs {
     }
   }
 
-  async #furnish(home: string, order: JobOrder, token: string): Promise<TaskPaths> {
+  async #furnish(home: string, task: Task, token: string): Promise<TaskPaths> {
     const paths = {
       references: home,
       tokenFile: join(home, "token"),
@@ -126,8 +131,8 @@ export class ChildJobs implements Jobs {
     };
     await mkdir(paths.scratch);
     await writeFile(paths.tokenFile, token);
-    for (const reference of order.references) {
-      const data = reference.kind !== "File" && reference.version && (await this.#options.references.read(reference));
+    for (const reference of task.references) {
+      const data = reference.kind !== "File" && (await this.#options.references.read(reference));
       if (!data) continue;
       const folder = mountPathOf(home, reference);
       await mkdir(folder, { recursive: true });

@@ -1,4 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../runtime/backoff.ts";
 import type { Logger } from "pino";
 import { messageOf } from "../api/failure.ts";
 import { type ManifestFiles, type Manifests, parseManifests, readManifestFiles } from "./manifests.ts";
@@ -23,7 +23,7 @@ export async function followManifests(options: FollowOptions): Promise<void> {
 
 async function keepApplying(options: FollowOptions, first: string, manifests: Manifests): Promise<void> {
   let [seen, parsed, complaint] = [first, first, ""];
-  while (await sleep(READ_EVERY_MS, true, { signal: options.signal }).catch(() => false)) {
+  while (await pause(READ_EVERY_MS, options.signal)) {
     try {
       const files = await read(options);
       const text = JSON.stringify(files);

@@ -7,6 +7,7 @@ import { codeOf } from "../api/failure.ts";
 import { describeIssues, objectName } from "../api/fields.ts";
 import { type CatalogSpec, catalogSpec } from "../api/spec.ts";
 import { dataOf } from "../controller/object-data.ts";
+import { textOf } from "../runtime/text.ts";
 import type { ObjectData } from "../unpack/unpacker.ts";
 
 const strings = z.record(z.string(), z.string()).optional();
@@ -44,7 +45,7 @@ export async function readManifestFiles(path: string): Promise<ManifestFiles> {
     ? (await readdir(path)).filter((name) => /^[^.].*\.(ya?ml|json)$/.test(name))
     : undefined;
   const paths = names?.sort().map((name) => join(path, name)) ?? [path];
-  return Promise.all(paths.map(async (file) => [file, decode(await readFile(file))]));
+  return Promise.all(paths.map(async (file) => [file, textOf(await readFile(file))]));
 }
 
 /** Objects of other kinds are passed over, so that the folder which a cluster gets can be served as it is. */
@@ -76,9 +77,4 @@ function documentsOf(path: string, text: string): unknown[] {
   } catch (error) {
     throw error instanceof YAMLException ? new Error(`${path}:${error.mark.line + 1}: ${error.reason}`) : error;
   }
-}
-
-/** PowerShell's `>` writes UTF-16. */
-function decode(bytes: Buffer): string {
-  return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
 }

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { hashOf, stableJson } from "../runtime/hash.ts";
 import type { References } from "../controller/ports.ts";
-import type { Install, ObjectData, ObjectReference } from "../unpack/unpacker.ts";
+import { type Install, type ObjectData, type ObjectReference, referenceKey } from "../unpack/unpacker.ts";
 
 /** The Secrets and ConfigMaps of the manifests, and the files that the command line names. */
 export class FileReferences implements References {
@@ -20,7 +20,7 @@ export class FileReferences implements References {
     const objects = new Map(declared);
     for (const reference of [...pullSecrets, ...authorities, ...(registries ? [registries] : [])]) {
       const content = await readFile(reference.name).catch(() => undefined);
-      if (content) objects.set(keyOf(reference), new Map([["content", content]]));
+      if (content) objects.set(referenceKey(reference), new Map([["content", content]]));
     }
     const versions = Object.fromEntries([...objects].map(([key, data]) => [key, versionOf(data)]));
     if (stableJson(versions) === stableJson(this.#versions)) return;
@@ -30,11 +30,11 @@ export class FileReferences implements References {
   }
 
   async read(reference: ObjectReference): Promise<ObjectData | undefined> {
-    return this.#objects.get(keyOf(reference));
+    return this.#objects.get(referenceKey(reference));
   }
 
   version(reference: ObjectReference): string | undefined {
-    return this.#versions[keyOf(reference)];
+    return this.#versions[referenceKey(reference)];
   }
 
   install(): Install {
@@ -49,10 +49,6 @@ export class FileReferences implements References {
   onChange(listener: () => void): void {
     this.#listeners.push(listener);
   }
-}
-
-function keyOf({ kind, name }: ObjectReference): string {
-  return `${kind}/${name}`;
 }
 
 function versionOf(data: ObjectData): string {

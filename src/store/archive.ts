@@ -1,4 +1,5 @@
 import * as z from "zod";
+import type { Catalog } from "../api/catalog.ts";
 import { digest } from "../api/fields.ts";
 import { hints, revisionSummary } from "../api/status.ts";
 
@@ -40,4 +41,8 @@ export interface RevisionId {
   catalogUid: string;
   digest: string;
   key: string;
+}
+
+export function idOf({ metadata }: Catalog, { digest, key }: Omit<RevisionId, "catalogUid">): RevisionId {
+  return { catalogUid: metadata.uid, digest, key };
 }

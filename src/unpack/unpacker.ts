@@ -1,5 +1,6 @@
 import type { Logger } from "pino";
 import type { Limits } from "../fbc/limits.ts";
+import type { Entry } from "../fbc/pipeline/entry.ts";
 
 /** A Secret or ConfigMap in the controller's namespace or, from a command line, a file. */
 export interface ObjectReference {
@@ -40,20 +41,6 @@ export interface UnpackContext extends Context {
   hints: Set<string>;
 }
 
-/**
- * A change to the catalog's tree. Entries come in arrival order and later ones win, over a directory too.
- * Paths are relative to the catalog's directory, with `/` between parts and no `.` or `..` among them.
- */
-export type Entry =
-  /** `content` must be read, or dropped, before the next entry is asked for. It throws Refused for a fault of this file alone. */
-  | { kind: "file"; path: string; content: AsyncIterable<Uint8Array> }
-  /** Resolved at the end, from the link's own directory. An absolute target is outside the tree. */
-  | { kind: "symlink"; path: string; target: string }
-  /** The file that the path `target` holds at this moment. */
-  | { kind: "hardlink"; path: string; target: string }
-  /** Removes what has arrived at or below `path`, which is empty for the whole tree, except what `spare` names. */
-  | { kind: "remove"; path: string; spare?: ReadonlySet<string> };
-
 /** One type of source. `Exact` is JSON and holds no secret. Every expected error is a Failure. */
 export interface Unpacker<Spec, Exact> {
   /** "controller" is a child process in the controller's pod. */
@@ -74,4 +61,8 @@ export interface Unpacker<Spec, Exact> {
 
 export function describeReference({ kind, name }: ObjectReference): string {
   return kind === "File" ? `file ${name}` : `${kind} "${name}"`;
+}
+
+export function referenceKey({ kind, name }: ObjectReference): string {
+  return `${kind}/${name}`;
 }

@@ -1,11 +1,6 @@
 import { Failure } from "../api/failure.ts";
 import { describeIssues, PLACEHOLDER } from "../api/fields.ts";
-import { type Source, sourceMembers } from "../api/source.ts";
-
-const FILLED_FIELDS = new Set(["ref", "repository", "directory", "url"]);
-
-/** The fields that can name a host. Git's `ref` is an object, so its branch and tag are not among them. */
-const ADDRESS_FIELDS = new Set(["ref", "repository", "url"]);
+import { type Source, sourceFields, sourceMembers } from "../api/source.ts";
 
 /** From the start of a URL, of `user@host:path` or of an image reference to the character that ends its host. */
 const THROUGH_HOST = /^(?:[a-z]+:\/\/[^/?]*[/?]?|[^/@]*@(?:\[[^\]]*\]|[^/:]*):|[^/]*\/?)/;
@@ -15,10 +10,11 @@ type Variables = Record<string, string>;
 /** The source with each `{name}` replaced. The result is checked again, because no API server has seen it. */
 export function fillVariables(source: Source, variables: Variables): Source {
   const member = source[source.type] ?? {};
+  const roles = sourceFields[source.type].variables;
   const changes = Object.entries(member)
-    .filter(([field, value]) => FILLED_FIELDS.has(field) && hasVariable(value))
+    .filter(([field, value]) => roles[field] && hasVariable(value))
     .map(([field, value]) => {
-      if (ADDRESS_FIELDS.has(field) && typeof value === "string") refuseVariableInHost(value, field);
+      if (roles[field] === "address") refuseVariableInHost(String(value), field);
       return [field, fill(value, `${source.type}.${field}`, variables)] as const;
     });
   if (changes.length === 0) return source;
@@ -26,7 +22,7 @@ export function fillVariables(source: Source, variables: Variables): Source {
   const filled = sourceMembers[source.type].safeParse({ ...member, ...Object.fromEntries(changes) });
   if (filled.success) return { ...source, [source.type]: filled.data };
   throw invalid(
-    `with its variables filled, the ${source.type} source is not valid (${describeIssues(filled.error)}); mend the value or the field`,
+    `with its variables filled, the ${source.type} source is not valid (${describeIssues(filled.error)}); fix the value or the field`,
   );
 }
 

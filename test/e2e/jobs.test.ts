@@ -113,7 +113,7 @@ test.each([
   ["OutOfMemory", { resources: { limits: { memory: "12Mi" } } }, "resources.limits.memory"],
   ["OutOfMemory", { env: [{ name: "NODE_OPTIONS", value: "--max-old-space-size=5" }] }, "resources.limits.memory"],
   ["InvalidConfiguration", { nodeSelectr: {} }, "nodeSelectr"],
-])("the status says %s for Jobs with %j, and mended settings are enough", async (reason, settings, words) => {
+])("the status says %s for Jobs with %j, and fixed settings are enough", async (reason, settings, words) => {
   await configureJobs(settings);
   await create("broken");
   expect(await says("broken", reason)).toContain(words);

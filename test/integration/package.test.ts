@@ -1,6 +1,6 @@
 import { execFile, spawn } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, realpathSync, symlinkSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
@@ -50,8 +50,20 @@ describe.skipIf(!hasTools("docker-registry", "git", "npm"))("the package", () =>
     sources["npm pack"] = await pack(checkout);
     sources["a git URL"] = `git+file://${checkout}`;
     // `npm ci` caches tarballs but no lists of versions, so npm cannot resolve a range offline.
-    for (const name of Object.keys(JSON.parse(readFileSync(join(root, "package.json"), "utf8")).dependencies)) {
-      overrides[name] = `file:${await pack(join(root, "node_modules", name), "--ignore-scripts")}`;
+    const { packages } = JSON.parse(readFileSync(join(root, "package-lock.json"), "utf8"));
+    for (const [path, { dev, version }] of Object.entries(packages)) {
+      if (dev || !path || !existsSync(join(root, path))) continue;
+      const tarball = join(temporaryDirectory(), "package.tgz");
+      await execute("tar", [
+        "-czf",
+        tarball,
+        "--exclude=node_modules",
+        "--transform=s/^./package/",
+        "-C",
+        join(root, path),
+        ".",
+      ]);
+      overrides[`${path.split("node_modules/").at(-1)}@${version}`] = `file:${tarball}`;
     }
 
     const directory = temporaryDirectory();

@@ -122,7 +122,7 @@ export async function startInPod(source, { input, serviceAccountName } = {}) {
     const { exitCode } = await waitFor(ended, { timeout, interval: 250 });
     const printed = await logs();
     await remove();
-    if (exitCode !== 0) throw new Error(`The script in the pod exited with ${exitCode}:\n${printed}`);
+    if (exitCode !== 0) throw new Error(`The script in the pod exited with ${exitCode}:\n${String(printed)}`);
     return printed;
   }
   return { name, logs, output, remove };

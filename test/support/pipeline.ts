@@ -9,7 +9,8 @@ let scratch;
 
 export function pipelineOptions({ limits, ...rest } = {}) {
   scratch ??= temporaryDirectory();
-  return { scratch, signal: new AbortController().signal, limits: { ...DEFAULT_LIMITS, ...limits }, ...rest };
+  const worker = new URL("../../dist/parse-worker.js", import.meta.url);
+  return { scratch, worker, signal: new AbortController().signal, limits: { ...DEFAULT_LIMITS, ...limits }, ...rest };
 }
 
 export async function* streamOf(items) {

@@ -1,5 +1,14 @@
 import * as z from "zod";
-import { caConfigMap, directory, matches, objectName, PLACEHOLDER, pollInterval, withRules } from "../fields.ts";
+import {
+  caConfigMap,
+  directory,
+  matches,
+  objectName,
+  PLACEHOLDER,
+  pollInterval,
+  type SourceFields,
+  withRules,
+} from "../fields.ts";
 import { HOST, noCredentials, noVariableInHost, PORT } from "./url.ts";
 
 const USER = "[A-Za-z0-9_][A-Za-z0-9_.-]*@";
@@ -72,6 +81,11 @@ export const exactGit = fields
     resolvedFrom: z.string().max(300).optional().describe("The branch or tag that led to it, such as refs/heads/main."),
   })
   .describe("A git repository at one commit.");
+
+export const gitFields: SourceFields<GitSource> = {
+  variables: { repository: "address", ref: "text", directory: "text" },
+  poll: "pollInterval",
+};
 
 export type GitSource = z.infer<typeof gitSource>;
 export type ExactGit = z.infer<typeof exactGit>;

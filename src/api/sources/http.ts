@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { caConfigMap, directory, matches, objectName, pollInterval, withRules } from "../fields.ts";
+import { caConfigMap, directory, matches, objectName, pollInterval, type SourceFields, withRules } from "../fields.ts";
 import { HOST, noCredentials, noVariableInHost, PORT } from "./url.ts";
 
 export const MAX_VALIDATOR_LENGTH = 256;
@@ -50,6 +50,11 @@ export const exactHttp = fields
     lastModified: validator.describe("The server's Last-Modified, which does the same where there is no ETag."),
   })
   .describe("A download, pinned to its hash.");
+
+export const httpFields: SourceFields<HttpSource> = {
+  variables: { url: "address", directory: "text" },
+  poll: "pollInterval",
+};
 
 export type HttpSource = z.infer<typeof httpSource>;
 export type ExactHttp = z.infer<typeof exactHttp>;

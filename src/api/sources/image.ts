@@ -7,6 +7,7 @@ import {
   objectName,
   PLACEHOLDER,
   pollInterval,
+  type SourceFields,
   withRules,
 } from "../fields.ts";
 
@@ -60,6 +61,11 @@ export const imageSource = withRules(fields, {
 export const exactImage = fields.omit({ pollInterval: true }).extend({
   publicKeyDigest: digest.optional().describe("The SHA-256 of the public key that verify named, in DER."),
 });
+
+export const imageFields: SourceFields<ImageSource> = {
+  variables: { ref: "address", directory: "text" },
+  poll: "pollInterval",
+};
 
 export type ImageSource = z.infer<typeof imageSource>;
 export type ExactImage = z.infer<typeof exactImage>;

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { digest, directory, pollInterval } from "../fields.ts";
+import { digest, directory, pollInterval, type SourceFields } from "../fields.ts";
 
 export const localSource = z
   .strictObject({
@@ -12,6 +12,8 @@ export const localSource = z
 export const exactLocal = localSource
   .omit({ pollInterval: true })
   .extend({ fingerprint: digest.describe("A hash of the files' names, sizes and times.") });
+
+export const localFields: SourceFields<LocalSource> = { variables: { directory: "text" }, poll: "pollInterval" };
 
 export type LocalSource = z.infer<typeof localSource>;
 export type ExactLocal = z.infer<typeof exactLocal>;

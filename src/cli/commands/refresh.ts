@@ -12,7 +12,7 @@ Examples:
 
 export function refreshCommand(): Command {
   const command = new Command("refresh")
-    .description("Look at a catalog's source now, and wait for what it holds")
+    .description("Resolve a catalog's source now, and wait for what it holds")
     .argument("<catalog>", "the Catalog's name", parseCatalogName);
   return addEditFlags(command)
     .addHelpText("after", EXAMPLES)

@@ -1,8 +1,11 @@
 import { Command } from "commander";
 import { addServerFlags } from "../flags/server.ts";
-import { SOURCE_HELP } from "../flags/source-argument.ts";
+import { catalogsOf } from "../../standalone/catalogs-of-sources.ts";
+import { type LimitOptions, limitsFrom } from "../flags/limits.ts";
+import { UsageError } from "../usage-error.ts";
+import { parseSource, SOURCE_HELP } from "../flags/source-argument.ts";
 import type { ServeFlags } from "../../main/serve.ts";
-import { addSourceFlags } from "../flags/source.ts";
+import { addSourceFlags, installFrom, type SourceOptions } from "../flags/source.ts";
 
 const EXAMPLES = `
 Examples:
@@ -17,10 +20,15 @@ export function serveCommand(): Command {
     .option("-f, --filename <path>", "a file or folder of Catalogs, Secrets and ConfigMaps, which is watched")
     .option("--data-dir <path>", "keep revisions and statuses here (default: a temporary folder)")
     .addHelpText("after", EXAMPLES);
-  return addSourceFlags(addServerFlags(command, "127.0.0.1:8080")).action(
-    async (sources: string[], flags: ServeFlags) => {
-      const { runServe } = await import("../../main/serve.ts");
-      await runServe(sources, flags);
-    },
-  );
+  return addSourceFlags(addServerFlags(command, "127.0.0.1:8080")).action(serve);
+}
+
+async function serve(
+  sources: string[],
+  flags: Omit<ServeFlags, "install"> & SourceOptions & LimitOptions,
+): Promise<void> {
+  if (sources.length === 0 && !flags.filename) throw new UsageError("name a SOURCE, or manifests with -f");
+  const given = catalogsOf(sources.map((argument) => [argument, parseSource(argument, flags)]));
+  const { runServe } = await import("../../main/serve.ts");
+  await runServe(given, { ...flags, install: installFrom(flags, limitsFrom(flags), process.env) });
 }

@@ -42,8 +42,8 @@ async function unpack(source: string, flags: UnpackFlags): Promise<void> {
     tell(findings);
     const errors = findings.filter(isError).length;
     if (errors > 0 && flags.validation === "strict") {
-      const cure = "correct the catalog, or pass --validation lenient to unpack it as it is";
-      throw new Failure("InvalidCatalog", `${countOf(errors, "finding")}; ${cure}`, { retry: "onChange" });
+      const fix = "correct the catalog, or pass --validation lenient to unpack it as it is";
+      throw new Failure("InvalidCatalog", `${countOf(errors, "finding")}; ${fix}`, { retry: "onChange" });
     }
     await write(records(), signal);
   });

@@ -1,18 +1,6 @@
-import { isIPv6 } from "node:net";
 import { type Command, InvalidArgumentError, Option } from "commander";
+import type { ListenAddress } from "../../main/listen-address.ts";
 import { addLimitFlags, parseCount } from "./limits.ts";
-
-export interface ListenAddress {
-  /** Undefined for every address of the machine. */
-  host: string | undefined;
-  port: number;
-}
-
-export interface ServerFlags {
-  listen: ListenAddress;
-  maxJobs: number;
-  logLevel: string;
-}
 
 /** The flags that `controller` and `serve` share. */
 export function addServerFlags(command: Command, listen: string): Command {
@@ -29,12 +17,6 @@ export function addServerFlags(command: Command, listen: string): Command {
 
 export function addressOption(flags: string, description: string, fallback: string): Option {
   return new Option(flags, description).argParser(parseAddress).default(parseAddress(fallback), fallback);
-}
-
-/** How this machine reaches a server that listens at the address. */
-export function localAuthority({ host, port }: ListenAddress): string {
-  const reachable = host === undefined || host === "0.0.0.0" || host === "::" ? "127.0.0.1" : host;
-  return `${isIPv6(reachable) ? `[${reachable}]` : reachable}:${port}`;
 }
 
 function parseAddress(text: string): ListenAddress {

@@ -29,14 +29,14 @@ export function approval(catalog: Catalog, prefix: string | undefined): Change {
   if (!revision) throw new Error(`catalog "${metadata.name}" has no proposed revision, so there is nothing to approve`);
   const { digest } = revision;
   if (digest !== status.proposed?.digest && digest !== status.revision?.digest) {
-    const cure = `"kubectl catalog rollback ${metadata.name} ${shortDigest(digest)}" serves it again`;
-    throw new Error(`revision ${digest} is an earlier one, not the proposed one; ${cure}`);
+    const fix = `"kubectl catalog rollback ${metadata.name} ${shortDigest(digest)}" serves it again`;
+    throw new Error(`revision ${digest} is an earlier one, not the proposed one; ${fix}`);
   }
   refuseInvalid(revision, spec, "approvedDigest");
   const pin = spec.publish.pinnedDigest;
   if (pin && pin !== digest) {
-    const cure = `run "kubectl catalog unpin ${metadata.name}" first`;
-    throw new Error(`catalog "${metadata.name}" is pinned to ${pin}, so an approval would publish nothing; ${cure}`);
+    const fix = `run "kubectl catalog unpin ${metadata.name}" first`;
+    throw new Error(`catalog "${metadata.name}" is pinned to ${pin}, so an approval would publish nothing; ${fix}`);
   }
   return {
     patch: { spec: { publish: { approvedDigest: digest } } },
@@ -111,8 +111,8 @@ function isOnItsWay({ proposed }: CatalogStatus): boolean {
 
 function refuseOwned({ metadata: { name, ownerReferences = [] } }: Catalog): void {
   if (!ownerReferences.some(({ kind }) => kind === "ClusterCatalog")) return;
-  const cure = "change that object's ref, or replace it with a Catalog that has spec.olm";
-  throw new Error(`catalog "${name}" belongs to a ClusterCatalog, so edits to its spec are undone; ${cure}`);
+  const fix = "change that object's ref, or replace it with a Catalog that has spec.olm";
+  throw new Error(`catalog "${name}" belongs to a ClusterCatalog, so edits to its spec are undone; ${fix}`);
 }
 
 function refuseInvalid(revision: Revision, spec: CatalogSpec, field: "approvedDigest" | "pinnedDigest"): void {

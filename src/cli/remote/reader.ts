@@ -60,8 +60,8 @@ function serverReader(options: ClientOptions): Reader {
 function explaining(name: string, { token }: SharedOptions): (error: unknown) => never {
   return (cause) => {
     if (!(cause instanceof CatalogError) || cause.status !== 401 || token) throw cause;
-    const cure = "pass --service-account [NAMESPACE/]NAME, naming an account that may get catalogs/content for it";
-    throw new CatalogError(`catalog "${name}" is protected; ${cure}`, { status: cause.status, cause });
+    const fix = "pass --service-account [NAMESPACE/]NAME, naming an account that may get catalogs/content for it";
+    throw new CatalogError(`catalog "${name}" is protected; ${fix}`, { status: cause.status, cause });
   };
 }
 

@@ -26,6 +26,6 @@ export function servedRevision(listing: CatalogListing): Revision {
 }
 
 export function whyNothingIsServed({ name, status }: CatalogListing): string {
-  const why = conditionOf(status, "Ready")?.message ?? "the controller has not looked at it";
+  const why = conditionOf(status, "Ready")?.message ?? "the controller has not reconciled it";
   return `catalog "${name}" serves nothing yet: ${why}`;
 }

@@ -1,6 +1,8 @@
-import type { Attempt, Recipe } from "../../api/status.ts";
+import { type Recipe, recipeOf } from "../../api/recipe.ts";
+import type { Attempt } from "../../api/status.ts";
+import { backoffMs } from "../../runtime/backoff.ts";
 import type { Job } from "../ports.ts";
-import { afterQuiet, backoffMs } from "../schedule.ts";
+import { afterRetryAfter, RETRIES } from "../schedule.ts";
 
 export interface AttemptFacts {
   /** The Job that the attempt names, if it exists. */
@@ -10,10 +12,6 @@ export interface AttemptFacts {
   /** The time up to which retries are due. */
   retryBy: number;
   now: number;
-}
-
-export function recipeOf({ key, resolvedSource, filter, request }: Recipe): Recipe {
-  return { key, resolvedSource, filter, request };
 }
 
 export function newAttempt(recipe: Recipe, before: Attempt | undefined): Attempt {
@@ -30,7 +28,10 @@ export function retryAt(attempt: Attempt | undefined): number | undefined {
 
 export function backoffEnd(attempt: Attempt | undefined): number | undefined {
   if (!attempt?.failedAt) return undefined;
-  return afterQuiet(Date.parse(attempt.failedAt) + backoffMs(attempt.failures ?? 1, attempt.key), attempt.failure);
+  return afterRetryAfter(
+    Date.parse(attempt.failedAt) + backoffMs(attempt.failures ?? 1, RETRIES, attempt.key),
+    attempt.failure,
+  );
 }
 
 /** Takes an attempt one step on: notes how its Job ended, or names the Job that should run. */
@@ -42,13 +43,13 @@ export function advance(attempt: Attempt, { job, nameOf, retryBy, now }: Attempt
     const kept = hints.length > 0 ? hints : undefined;
     return { ...attempt, digest: revision.digest, hints: kept, failure: undefined, failures: undefined };
   }
-  const mended = attempt.job !== nameOf(attempt);
+  const isOutdated = attempt.job !== nameOf(attempt);
   if (attempt.failedAt) {
-    if (mended) return named(newAttempt(attempt, attempt));
+    if (isOutdated) return named(newAttempt(attempt, attempt));
     const due = (retryAt(attempt) ?? Number.POSITIVE_INFINITY) <= retryBy;
     return due ? named({ ...attempt, number: attempt.number + 1, failedAt: undefined }) : attempt;
   }
-  if (mended) return named({ ...attempt, failure: undefined, failures: undefined });
+  if (isOutdated) return named({ ...attempt, failure: undefined, failures: undefined });
   if (!job?.failure) return attempt;
   const failures = (attempt.failures ?? 0) + 1;
   return { ...attempt, failure: job.failure, failures, failedAt: new Date(now).toISOString() };

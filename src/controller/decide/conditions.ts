@@ -83,7 +83,7 @@ function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFact
   if (failure && !spec.suspend) return { ...no("UnpackFailed", failure.message), failure };
   if (current?.digest) return yes("UnpackSuccessful", `unpacked ${source}`);
   if (spec.suspend) return no("UnpackPending", "nothing is fetched while spec.suspend is true");
-  if (!current) return no("UnpackPending", "looking at the source");
+  if (!current) return no("UnpackPending", "resolving the source");
   if (unpack === "queued") return no("UnpackPending", "waiting for other Catalogs' Jobs to end");
   return no("Unpacking", `unpacking ${source}`);
 }

@@ -1,20 +1,26 @@
-import { type CatalogStatus, keptRevisions, type Recipe, type Revision } from "../../api/status.ts";
-import { type AttemptFacts, advance, isUnfinished, newAttempt, recipeOf } from "./attempt.ts";
+import { type Recipe, recipeOf } from "../../api/recipe.ts";
+import type { ExactSource } from "../../api/source.ts";
+import { type CatalogStatus, keptRevisions, type Revision } from "../../api/status.ts";
+import { type AttemptFacts, advance, isUnfinished, newAttempt } from "./attempt.ts";
 import { hashOf } from "../../runtime/hash.ts";
 import type { Request } from "../resolve/request.ts";
-import type { Resolved } from "../resolve/resolver.ts";
+import type { Resolution } from "../resolve/resolver.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 
 export interface FetchFacts extends Omit<AttemptFacts, "retryBy"> {
   request: Request;
-  resolved: Resolved | undefined;
+  resolution: Resolution | undefined;
   suspended: boolean;
-  identity: Sources["identity"];
+  sources: Pick<Sources, "identity">;
+}
+
+export function keyOf(exact: ExactSource, { filter }: Request, sources: FetchFacts["sources"]): string {
+  return hashOf(sources.identity(exact), filter);
 }
 
 /** Decides what to fetch. A revision that arrives is only proposed; whether it is served is decided apart. */
 export function decideFetch(before: CatalogStatus, facts: FetchFacts): CatalogStatus {
-  const { request, resolved, job } = facts;
+  const { request, resolution: resolved, job } = facts;
   const status = resolved ? noteResolved(before, resolved, facts) : before;
   const { attempt, resolution } = status;
   if (!attempt || attempt.digest) return status;
@@ -29,7 +35,7 @@ export function decideFetch(before: CatalogStatus, facts: FetchFacts): CatalogSt
   return propose({ ...status, attempt: next }, { ...job.result.revision, ...recipeOf(next), url: "" });
 }
 
-function noteResolved(before: CatalogStatus, resolved: Resolved, { request, identity }: FetchFacts): CatalogStatus {
+function noteResolved(before: CatalogStatus, resolved: Resolution, { request, sources }: FetchFacts): CatalogStatus {
   const status: CatalogStatus = {
     ...before,
     resolution: {
@@ -41,10 +47,10 @@ function noteResolved(before: CatalogStatus, resolved: Resolved, { request, iden
   };
   if ("failure" in resolved) return status;
 
-  const key = hashOf(identity(resolved.exact), request.filter);
+  const key = keyOf(resolved.exact, request, sources);
   const recipe = { key, resolvedSource: resolved.exact, filter: request.filter, request: request.hash };
   const { attempt } = status;
-  // A look that failed may have used up the change which a stalled attempt waits for.
+  // The change that a stalled attempt waits for may have come while the source could not be resolved.
   const mayHaveChanged =
     before.resolution?.inputs !== request.inputs ||
     (before.resolution.failure !== undefined && attempt?.failure?.retry === "onChange");

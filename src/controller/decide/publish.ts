@@ -57,8 +57,8 @@ export function refusalOf({ digest, findings, firstFindings }: Revision, spec: C
   const named = digest === spec.publish.approvedDigest || digest === spec.publish.pinnedDigest;
   const count = countOf(findings, "finding");
   const verdict = named ? ", so under Strict validation it can be neither approved nor pinned" : "";
-  const cure = "mend the catalog, exclude the package or set validation to Lenient";
-  return { reason: "InvalidCatalog", message: `revision ${digest} has ${count}${verdict}: ${firstFindings}; ${cure}` };
+  const fix = "fix the catalog, exclude the package or set validation to Lenient";
+  return { reason: "InvalidCatalog", message: `revision ${digest} has ${count}${verdict}: ${firstFindings}; ${fix}` };
 }
 
 function whyApprovalIsNeeded(proposed: Revision, status: CatalogStatus, facts: PublishFacts): string | undefined {

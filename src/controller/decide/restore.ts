@@ -1,18 +1,19 @@
+import { recipeOf } from "../../api/recipe.ts";
 import type { Attempt, CatalogStatus, Revision } from "../../api/status.ts";
-import { type AttemptFacts, advance, backoffEnd, newAttempt, recipeOf, retryAt } from "./attempt.ts";
+import { type AttemptFacts, advance, backoffEnd, newAttempt, retryAt } from "./attempt.ts";
 
 const GONE_FROM_SOURCE = new Set(["NotFound", "SourceChanged"]);
 
 export interface RestoreFacts extends AttemptFacts {
-  /** Whether this turn acts on a refresh. */
+  /** Whether this reconcile acts on a refresh. */
   refreshed: boolean;
-  /** Whether this turn acts on a new spec. */
+  /** Whether this reconcile acts on a new spec. */
   edited: boolean;
 }
 
 /** Unpacks again a revision of which no copy is left, or gives it up when the source no longer has it. */
 export function decideRestore(status: CatalogStatus, missing: Revision[], facts: RestoreFacts): CatalogStatus {
-  const wanted = nextInTurn(missing, status.restore, facts);
+  const wanted = nextToRestore(missing, status.restore, facts);
   if (!wanted) return { ...status, restore: undefined };
   const attempt = attemptAt(wanted, status.restore, facts);
   const restore = advance(attempt, { ...facts, job: facts.job?.name === attempt.job ? facts.job : undefined });
@@ -26,8 +27,8 @@ export function restoreDueAt(restore: Attempt | undefined, missing: Revision[]):
   return missing.length > 1 ? backoffEnd(restore) : retryAt(restore);
 }
 
-/** They take turns, so that one whose source keeps failing does not keep the other from being served. */
-function nextInTurn(missing: Revision[], before: Attempt | undefined, facts: RestoreFacts): Revision | undefined {
+/** They alternate, so that one whose source keeps failing does not keep the other from being served. */
+function nextToRestore(missing: Revision[], before: Attempt | undefined, facts: RestoreFacts): Revision | undefined {
   const index = missing.findIndex(({ key }) => key === before?.key);
   if (index < 0 || facts.edited) return missing[0];
   const isOver = (restoreDueAt(before, missing) ?? Number.POSITIVE_INFINITY) <= facts.now;
@@ -37,7 +38,7 @@ function nextInTurn(missing: Revision[], before: Attempt | undefined, facts: Res
 function attemptAt(wanted: Revision, before: Attempt | undefined, facts: RestoreFacts): Attempt {
   if (!before || (before.failedAt && facts.refreshed)) return newAttempt(wanted, before);
   if (before.key === wanted.key) return { ...before, ...recipeOf(wanted) };
-  // The backoff goes on growing from one turn to the next.
+  // The backoff goes on growing from one to the next.
   const next = { ...newAttempt(wanted, before), failures: before.failures };
   return { ...next, job: facts.nameOf(next) };
 }
@@ -53,7 +54,7 @@ function giveUp(status: CatalogStatus, { key, digest }: Revision): CatalogStatus
     attempt: unlessLost(status.attempt),
     lost: status.revision?.key === key ? digest : status.lost,
     restore: undefined,
-    // With no record of a look, the source is looked at again, and what it has now goes through the usual policy.
+    // Clearing this forces the source to be resolved again, and what it has now goes through the usual policy.
     resolution: undefined,
   };
 }

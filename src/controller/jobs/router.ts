@@ -1,13 +1,14 @@
-import type { Job, JobOrder, Jobs } from "../ports.ts";
+import type { Task } from "../../unpack/job/task.ts";
+import type { Job, Jobs } from "../ports.ts";
 
-/** Sends each order to the runner that its unpacker asks for. */
-export function routeJobs(runners: Record<JobOrder["runsIn"], Jobs>): Jobs {
+/** Sends each task to the runner that its unpacker asks for. */
+export function routeJobs(runners: Record<Task["runsIn"], Jobs>): Jobs {
   const runnerOf = ({ name }: Job): Jobs =>
     runners.controller.list().some((job) => job.name === name) ? runners.controller : runners.job;
   return {
-    nameOf: (order) => runners[order.runsIn].nameOf(order),
+    template: (runsIn) => runners[runsIn].template(runsIn),
     list: () => [...runners.controller.list(), ...runners.job.list()],
-    start: (order) => runners[order.runsIn].start(order),
+    start: (task) => runners[task.runsIn].start(task),
     remove: (job) => runnerOf(job).remove(job),
     note: (job, result) => runnerOf(job).note(job, result),
     async identify(token) {

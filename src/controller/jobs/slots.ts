@@ -1,6 +1,6 @@
 import type { Jobs } from "../ports.ts";
 
-/** Caps the Jobs that run at once. Catalogs get their turn in the order in which they asked. */
+/** Caps the Jobs that run at once. Catalogs get a slot in the order in which they asked. */
 export class JobSlots {
   readonly #jobs: Jobs;
   readonly #limit: number;
@@ -14,9 +14,15 @@ export class JobSlots {
   }
 
   /** A Catalog that has a running Job keeps its slot for the Job that replaces it. */
+  isFreeFor(name: string): boolean {
+    const busy = this.#busy();
+    return busy.has(name) || [...this.#waiting, name].indexOf(name) < this.#limit - busy.size;
+  }
+
+  /** Takes a slot, or else a place in the queue. */
   take(name: string): boolean {
     this.#waiting.add(name);
-    if (!this.#busy().has(name) && !this.next().includes(name)) return false;
+    if (!this.isFreeFor(name)) return false;
     this.#waiting.delete(name);
     this.#granted.add(name);
     return true;

@@ -1,7 +1,7 @@
 import { type Catalog, REFRESH_ANNOTATION } from "../../api/catalog.ts";
 import { Failure, type FailureReport, reportOf } from "../../api/failure.ts";
 import { durationMs } from "../../api/fields.ts";
-import { pollIntervalOf, type Source } from "../../api/source.ts";
+import { pollIntervalOf, type Source, withoutPolling } from "../../api/source.ts";
 import type { PackageFilter } from "../../api/spec.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 import { describeReference } from "../../unpack/unpacker.ts";
@@ -15,7 +15,7 @@ const MAX_REFRESH_LENGTH = 4096;
 export type Request = {
   /** Changes when the spec asks for other content. */
   hash: string;
-  /** Changes whenever the source must be looked at again. */
+  /** Changes whenever the source must be resolved again. */
   inputs: string;
   filter: PackageFilter | undefined;
   pollMs: number | undefined;
@@ -43,11 +43,6 @@ export async function requestOf(catalog: Catalog, references: References, source
 
 function filterOf(packages: PackageFilter | undefined): PackageFilter | undefined {
   return packages?.include?.length || packages?.exclude?.length ? packages : undefined;
-}
-
-/** How often a source is polled has no bearing on its content. */
-function withoutPolling(source: Source): unknown {
-  return JSON.parse(JSON.stringify(source, (field, value: unknown) => (field === "pollInterval" ? undefined : value)));
 }
 
 async function variablesOf({ spec }: Catalog, references: References): Promise<Record<string, string>> {

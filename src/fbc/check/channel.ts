@@ -28,8 +28,8 @@ function checkEntries(entries: ChannelEntry[], report: Report): void {
     seen.add(name);
     if (skips?.includes("")) report("entry-empty-skip", `has an empty item in the skips of ${quote(name)}`);
     if (skipRange && !parseRange(skipRange)) {
-      const cure = 'write it like ">=1.0.0 <1.2.0", with three-part versions and no ^ or ~';
-      report("entry-invalid-skip-range", `gives ${quote(name)} the invalid skipRange ${quote(skipRange)}; ${cure}`);
+      const fix = 'write it like ">=1.0.0 <1.2.0", with three-part versions and no ^ or ~';
+      report("entry-invalid-skip-range", `gives ${quote(name)} the invalid skipRange ${quote(skipRange)}; ${fix}`);
     }
   }
 }

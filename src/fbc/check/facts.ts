@@ -78,8 +78,8 @@ function examineDeprecations(record: ReturnType<typeof deprecationsRecord>, keys
   const deprecations = record.entries.map(({ reference: { schema, name }, message }, index) => {
     const entry = `entries[${index}]`;
     if (!["olm.package", "olm.channel", "olm.bundle"].includes(schema)) {
-      const cure = "use olm.package, olm.channel or olm.bundle";
-      report("deprecation-invalid-reference", `has the reference.schema ${quote(schema)} in ${entry}; ${cure}`);
+      const fix = "use olm.package, olm.channel or olm.bundle";
+      report("deprecation-invalid-reference", `has the reference.schema ${quote(schema)} in ${entry}; ${fix}`);
     } else if (schema === "olm.package" && name) {
       report("deprecation-invalid-reference", `has a name in the olm.package reference of ${entry}; remove it`);
     }

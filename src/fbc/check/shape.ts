@@ -11,8 +11,8 @@ export type Shape<T> = (value: unknown, path: string, faults: string[]) => T;
 
 function mismatch(value: unknown, path: string, wanted: string, faults: string[]): void {
   if (value === undefined || value === null) return;
-  const cure = wanted === "text" && typeof value !== "object" ? "; put it in quotes" : "";
-  faults.push(`${path} must be ${wanted} but is ${kindOf(value)}${cure}`);
+  const fix = wanted === "text" && typeof value !== "object" ? "; put it in quotes" : "";
+  faults.push(`${path} must be ${wanted} but is ${kindOf(value)}${fix}`);
 }
 
 function scalar<T>(wanted: string, zero: T, accepts: (value: unknown) => value is T): Shape<T> {

@@ -31,10 +31,10 @@ export class Batcher {
   #recordBytes = 0;
   #failure: { error: unknown } | undefined;
 
-  constructor(spool: Spool, options: ReadOptions) {
+  constructor(spool: Spool, options: ReadOptions, worker: URL | undefined) {
     this.#spool = spool;
     this.#options = options;
-    this.#parsers = new Parsers(options);
+    this.#parsers = new Parsers(options, worker);
   }
 
   /** Copies the document. When the result is a promise, wait for it before adding more. */

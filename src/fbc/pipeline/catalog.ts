@@ -5,7 +5,7 @@ import type { RunNotes } from "./batch.ts";
 import { type CheckedPackage, Checker } from "../check/checker.ts";
 import { FilterAudit } from "../filter.ts";
 import type { PackageGraph } from "../graph.ts";
-import type { Entry } from "../../unpack/unpacker.ts";
+import type { Entry } from "./entry.ts";
 import { type IntakeOptions, takeIn } from "./intake.ts";
 import type { Segment } from "./piece.ts";
 import { Spool } from "./spool.ts";

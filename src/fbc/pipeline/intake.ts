@@ -1,9 +1,9 @@
 import { untilAborted } from "../../runtime/abort.ts";
 import type { ReadOptions } from "./batch.ts";
-import { TextNormaliser } from "../read/encoding.ts";
+import { textOf } from "../../runtime/text.ts";
 import { refusalOf } from "../read/refusal.ts";
 import { Splitter } from "../read/splitter.ts";
-import type { Entry } from "../../unpack/unpacker.ts";
+import type { Entry } from "./entry.ts";
 import { Batcher } from "./batcher.ts";
 import { holdRefusal, type Piece } from "./piece.ts";
 import type { Spool } from "./spool.ts";
@@ -17,6 +17,8 @@ export interface Progress {
 }
 
 export interface IntakeOptions extends ReadOptions {
+  /** The built parse-worker.js. Without it, all is parsed on this thread. */
+  worker?: URL;
   signal: AbortSignal;
   /** Called for every chunk, so it must be cheap. */
   onProgress?: (progress: Progress) => void;
@@ -31,7 +33,7 @@ export async function takeIn(
   spool: Spool,
   options: IntakeOptions,
 ): Promise<CatalogFile[]> {
-  const batcher = new Batcher(spool, { limits: options.limits, filter: options.filter });
+  const batcher = new Batcher(spool, { limits: options.limits, filter: options.filter }, options.worker);
   try {
     // A source that has stalled must not delay an abort.
     return await untilAborted(new Intake(batcher, options).run(entries), options.signal);
@@ -86,7 +88,7 @@ class Intake {
       return piece;
     }
     await this.#split(piece, splitter, NOTHING, true);
-    if (kept) piece.text = new TextNormaliser().push(Buffer.concat(kept), true).toString();
+    if (kept) piece.text = textOf(Buffer.concat(kept));
     return piece;
   }
 

@@ -1,12 +1,13 @@
-import { parentPort, workerData } from "node:worker_threads";
+import workerpool from "workerpool";
 import { type Batch, type ReadOptions, readBatch } from "./batch.ts";
 
-const options: ReadOptions = workerData;
 /** Each batch's buffer carries the next one's records back, so the same few go round. */
 let spare: Buffer | undefined;
 
-parentPort?.on("message", (batch: Batch) => {
-  const result = readBatch(batch, options, spare);
-  spare = Buffer.from(batch.bytes.buffer);
-  parentPort?.postMessage(result, [result.records.buffer as ArrayBuffer]);
+workerpool.worker({
+  read(batch: Batch, options: ReadOptions) {
+    const result = readBatch(batch, options, spare);
+    spare = Buffer.from(batch.bytes.buffer);
+    return new workerpool.Transfer(result, [result.records.buffer]);
+  },
 });

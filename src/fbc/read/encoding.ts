@@ -1,31 +1,30 @@
 import { isAscii, isUtf8 } from "node:buffer";
+import { TextDecoder } from "node:util";
+import { encodingOf } from "../../runtime/text.ts";
 import { OR_IGNORE, Refused } from "./refusal.ts";
 
-type Encoding = "utf8" | "utf16le" | "utf16be";
-
-const SIGNATURE_BYTES = 3;
+const BYTE_ORDER_MARK = Buffer.from("\ufeff");
 const LINE_FEED = 0x0a;
 const CARRIAGE_RETURN = 0x0d;
-/** Stands for invalid UTF-16. It is never valid in UTF-8, so `decode` refuses it, where the line is known. */
-const INVALID = Buffer.of(0xff);
 
 /** Turns a file as an editor saved it into UTF-8 with no byte-order mark and with LF between lines. */
 export class TextNormaliser {
-  #encoding: Encoding | undefined;
-  #held: Buffer = Buffer.alloc(0);
+  /** The file's first bytes, until they are enough to tell its encoding. */
+  #head: Buffer | undefined = Buffer.alloc(0);
+  /** Absent for UTF-8, which is checked a record at a time, on the parsers' threads. */
+  #decoder: TextDecoder | undefined;
   #afterCarriageReturn = false;
 
   push(chunk: Uint8Array, last: boolean): Buffer {
     let bytes: Buffer = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
-    if (this.#held.length > 0) bytes = Buffer.concat([this.#held, bytes]);
-    if (!this.#encoding && (last || bytes.length >= SIGNATURE_BYTES)) {
-      const [encoding, markBytes] = detect(bytes);
-      this.#encoding = encoding;
-      bytes = bytes.subarray(markBytes);
+    if (this.#head) {
+      if (this.#head.length > 0) bytes = Buffer.concat([this.#head, bytes]);
+      this.#head = last || bytes.length >= BYTE_ORDER_MARK.length ? undefined : bytes;
+      if (this.#head) return Buffer.alloc(0);
+      if (encodingOf(bytes) !== "utf-8") this.#decoder = new TextDecoder(encodingOf(bytes), { fatal: true });
+      else if (BYTE_ORDER_MARK.equals(bytes.subarray(0, 3))) bytes = bytes.subarray(3);
     }
-    const whole = last ? bytes.length : wholeCharacterBytes(bytes, this.#encoding);
-    this.#held = bytes.subarray(whole);
-    return this.#withLineFeeds(toUtf8(bytes.subarray(0, whole), this.#encoding));
+    return this.#withLineFeeds(this.#decoder ? toUtf8(this.#decoder, bytes, last) : bytes);
   }
 
   #withLineFeeds(bytes: Buffer): Buffer {
@@ -37,29 +36,13 @@ export class TextNormaliser {
   }
 }
 
-function detect([first, second, third]: Buffer): [encoding: Encoding, markBytes: number] {
-  if (first === 0xef && second === 0xbb && third === 0xbf) return ["utf8", 3];
-  if (first === 0xff && second === 0xfe) return ["utf16le", 2];
-  if (first === 0xfe && second === 0xff) return ["utf16be", 2];
-  if (first && second === 0) return ["utf16le", 0];
-  if (first === 0 && second) return ["utf16be", 0];
-  return ["utf8", 0];
-}
-
-function wholeCharacterBytes(bytes: Buffer, encoding: Encoding | undefined): number {
-  if (!encoding) return 0;
-  if (encoding === "utf8") return bytes.length;
-  const even = bytes.length - (bytes.length % 2);
-  const highByte = bytes[encoding === "utf16le" ? even - 1 : even - 2] ?? 0;
-  return highByte >= 0xd8 && highByte <= 0xdb ? even - 2 : even;
-}
-
-function toUtf8(bytes: Buffer, encoding: Encoding | undefined): Buffer {
-  if (!encoding || encoding === "utf8") return bytes;
-  const units = bytes.subarray(0, bytes.length - (bytes.length % 2));
-  const text = (encoding === "utf16be" ? Buffer.from(units).swap16() : units).toString("utf16le");
-  const parts = text.split(/\p{Surrogate}/u).flatMap((valid) => [Buffer.from(valid), INVALID]);
-  return Buffer.concat(units.length === bytes.length ? parts.slice(0, -1) : parts);
+/** Invalid text ends in a zero, which the splitter refuses on the line where it stands. */
+function toUtf8(decoder: TextDecoder, bytes: Buffer, last: boolean): Buffer {
+  try {
+    return Buffer.from(decoder.decode(bytes, { stream: !last }));
+  } catch {
+    return Buffer.from(`${new TextDecoder(decoder.encoding).decode(bytes).split("\ufffd")[0]}\0`);
+  }
 }
 
 /** Refuses bytes that are not UTF-8, rather than guess at their encoding. */

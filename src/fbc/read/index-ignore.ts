@@ -15,7 +15,7 @@ export class IgnoreRules {
   add(path: string, text: string): void {
     const directory = path.split("/").slice(0, -1);
     const patterns = text
-      .split("\n")
+      .split(/[\r\n]/)
       .map((line) => line.trim())
       .filter((line) => line !== "" && !line.startsWith("#"))
       .map(compilePattern);

@@ -31,8 +31,8 @@ export function parseRecord(document: Document, limits: Limits): ParsedRecord | 
   if (fields === null || fields === undefined) return undefined;
   const line = lineAt(text, start, document.line);
   if (isFields(fields)) return { fields, line, document, text };
-  const cure = Array.isArray(fields) ? 'put "---" between records' : "write a mapping with a schema";
-  throw new Refused(line, `expected a record but found ${kindOf(fields)}; ${cure}, ${OR_IGNORE}`);
+  const fix = Array.isArray(fields) ? 'put "---" between records' : "write a mapping with a schema";
+  throw new Refused(line, `expected a record but found ${kindOf(fields)}; ${fix}, ${OR_IGNORE}`);
 }
 
 export function kindOf(value: unknown): string {
@@ -81,8 +81,8 @@ function keyValue(record: ParsedRecord, key: string | undefined): string {
     const why = 'may not hold "/" or be "..", because OLM builds file paths from it';
     throw new Refused(line, `${key} ${quote(value)} ${why}; rename it`);
   }
-  const cure = typeof value === "object" ? "give it a value in quotes" : `put it in quotes: ${key}: "${written}"`;
-  throw new Refused(line, `${key} must be text but is ${kindOf(value)}; ${cure}`);
+  const fix = typeof value === "object" ? "give it a value in quotes" : `put it in quotes: ${key}: "${written}"`;
+  throw new Refused(line, `${key} must be text but is ${kindOf(value)}; ${fix}`);
 }
 
 /** Parsers keep no positions, so a top-level key is taken to be the least indented of its name. */

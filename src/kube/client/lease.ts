@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { setTimeout as sleep } from "node:timers/promises";
+import { pause } from "../../runtime/backoff.ts";
 import { messageOf } from "../../api/failure.ts";
 import { ignoring } from "./api.ts";
 import { type Cluster, NAME } from "./cluster.ts";
@@ -41,7 +41,7 @@ export class Lease {
       } catch (error) {
         log.warn(`cannot renew or take the lease: ${messageOf(error)}`);
       }
-      await sleep(TRY_EVERY_MS, undefined, { signal: stop }).catch(() => undefined);
+      await pause(TRY_EVERY_MS, stop);
     }
     await this.#release().catch((error: unknown) => log.warn(`cannot release the lease: ${messageOf(error)}`));
   }

@@ -1,12 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
+import { backoffMs, pause } from "../../runtime/backoff.ts";
+import { linesOf } from "../../runtime/lines.ts";
 import type { Logger } from "pino";
 import { messageOf } from "../../api/failure.ts";
 import { ApiError, type KubeApi, throwUnlessOk } from "./api.ts";
 
 const PAGE_SIZE = 250;
 const LIST_TIMEOUT_MS = 60_000;
-const FIRST_RETRY_MS = 250;
-const LONGEST_RETRY_MS = 5000;
+const RETRIES = { firstMs: 250, longestMs: 5000 };
 
 export interface KubeObject {
   metadata?: { name?: string; resourceVersion?: string; managedFields?: unknown };
@@ -68,7 +68,7 @@ export class Watch<T extends KubeObject> {
 
   async #run(onListed: () => void): Promise<void> {
     const { signal, log, path } = this.#options;
-    for (let retryMs = FIRST_RETRY_MS; !signal.aborted; retryMs = Math.min(retryMs * 2, LONGEST_RETRY_MS)) {
+    for (let failures = 1; !signal.aborted; failures++) {
       const started = performance.now();
       try {
         this.#version ??= await this.#list();
@@ -81,8 +81,8 @@ export class Watch<T extends KubeObject> {
         const level = error instanceof ApiError && error.status === 410 ? "debug" : "warn";
         if (!signal.aborted) log[level]({ path }, `the watch broke, and starts again: ${messageOf(error)}`);
       }
-      if (performance.now() - started > LONGEST_RETRY_MS) retryMs = FIRST_RETRY_MS / 2;
-      else await sleep(retryMs * (0.75 + Math.random() / 4), undefined, { signal }).catch(() => undefined);
+      if (performance.now() - started > RETRIES.longestMs) failures = 0;
+      else await pause(backoffMs(failures, RETRIES), signal);
     }
   }
 
@@ -110,12 +110,7 @@ export class Watch<T extends KubeObject> {
     return this.#limited(watchSeconds * 1250, async (signal) => {
       const response = await api.open(this.#pathWith(query), { signal });
       await throwUnlessOk(response);
-      let rest = "";
-      for await (const chunk of response.setEncoding("utf8")) {
-        const lines = (rest + String(chunk)).split("\n");
-        rest = lines.pop() ?? "";
-        for (const line of lines) this.#receive(JSON.parse(line) as WatchEvent<T>);
-      }
+      for await (const line of linesOf(response)) this.#receive(JSON.parse(line) as WatchEvent<T>);
     });
   }
 

@@ -2,12 +2,12 @@ import type { CoreV1Event, V1Job, V1OwnerReference, V1Pod } from "@kubernetes/cl
 import * as z from "zod";
 import { Failure, reportOf } from "../../api/failure.ts";
 import { hints, revisionSummary } from "../../api/status.ts";
-import { jobNameOf } from "../../controller/jobs/task.ts";
-import type { Job, JobOrder, JobResult, Jobs } from "../../controller/ports.ts";
-import type { UploadTarget } from "../../unpack/job/task.ts";
+import { hashOf } from "../../runtime/hash.ts";
+import type { Job, JobResult, Jobs } from "../../controller/ports.ts";
+import type { Task, UploadTarget } from "../../unpack/job/task.ts";
 import { ApiError, ignoring } from "../client/api.ts";
 import type { Cluster } from "../client/cluster.ts";
-import { CATALOG_UID_LABEL, jobManifest, KEY_ANNOTATION, RESULT_ANNOTATION } from "./manifest.ts";
+import { CATALOG_UID_LABEL, type JobTemplate, jobManifest, KEY_ANNOTATION, RESULT_ANNOTATION } from "./manifest.ts";
 import type { JobSettings } from "./settings.ts";
 import { troubleOf, withoutNames } from "./state.ts";
 import { reviewToken } from "../adapters/tokens.ts";
@@ -18,8 +18,7 @@ const uploadNote = z.object({ result: z.object({ revision: revisionSummary, hint
 export interface ClusterJobsOptions {
   cluster: Cluster;
   pods: Watch<V1Pod>;
-  /** The controller's own pod. */
-  pod: V1Pod;
+  inherited: JobTemplate["inherited"];
   settings(): JobSettings | Failure;
   upload(): UploadTarget;
 }
@@ -48,9 +47,9 @@ export class ClusterJobs implements Jobs {
     });
   }
 
-  nameOf(order: JobOrder): string {
-    const manifest = this.#manifest("", order);
-    return jobNameOf(order, manifest instanceof Failure ? manifest.message : manifest);
+  template(): string {
+    const template = this.#template();
+    return hashOf(template instanceof Failure ? template.message : template);
   }
 
   list(): Job[] {
@@ -58,17 +57,17 @@ export class ClusterJobs implements Jobs {
     return [...live.flatMap((job) => this.#view(job) ?? []), ...this.#refused.values()];
   }
 
-  async start(order: JobOrder): Promise<void> {
-    const name = this.nameOf(order);
-    const manifest = this.#manifest(name, order);
-    if (manifest instanceof Failure) return this.#refuse(name, order, manifest);
+  async start(task: Task): Promise<void> {
+    const template = this.#template();
+    if (template instanceof Failure) return this.#refuse(task, template);
     try {
+      const manifest = jobManifest(task, template);
       const job = await this.#options.cluster.api.create<V1Job>(this.#path, manifest).catch(ignoring(409));
       if (job) this.#jobs.put(job);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const message = `the cluster refuses the Job: ${withoutNames(error.message, name)}`;
-      this.#refuse(name, order, new Failure("JobRefused", message, { retry: "withBackoff" }));
+      const message = `the cluster refuses the Job: ${withoutNames(error.message, task.job)}`;
+      this.#refuse(task, new Failure("JobRefused", message, { retry: "withBackoff" }));
     }
   }
 
@@ -104,14 +103,14 @@ export class ClusterJobs implements Jobs {
     this.#listeners.push(listener);
   }
 
-  #manifest(name: string, order: JobOrder): object | Failure {
+  #template(): JobTemplate | Failure {
     const settings = this.#options.settings();
     if (settings instanceof Failure) return settings;
-    return jobManifest(name, order, { pod: this.#options.pod, settings, upload: this.#options.upload() });
+    return { inherited: this.#options.inherited, settings, upload: this.#options.upload() };
   }
 
-  #refuse(name: string, { catalog, key }: JobOrder, failure: Failure): void {
-    this.#refused.set(name, { name, catalog, key, failure: reportOf(failure) });
+  #refuse({ job: name, catalog, recipe }: Task, failure: Failure): void {
+    this.#refused.set(name, { name, catalog, key: recipe.key, failure: reportOf(failure) });
     for (const listener of this.#listeners) listener(catalog.name);
   }
 

@@ -1,8 +1,7 @@
-import type { V1Pod, V1Volume, V1VolumeMount } from "@kubernetes/client-node";
+import type { V1Volume, V1VolumeMount } from "@kubernetes/client-node";
 import { API_VERSION, GROUP, TOKEN_AUDIENCE } from "../../api/catalog.ts";
-import { taskOf } from "../../controller/jobs/task.ts";
-import type { JobOrder } from "../../controller/ports.ts";
-import { mountPathOf, TASK_VARIABLE, type UploadTarget } from "../../unpack/job/task.ts";
+import type { Inherited } from "./inherited.ts";
+import { type JobInput, mountPathOf, TASK_VARIABLE, type Task, type UploadTarget } from "../../unpack/job/task.ts";
 import { COMPONENT_LABEL, NAME, NAME_LABEL } from "../client/cluster.ts";
 import type { JobSettings } from "./settings.ts";
 
@@ -13,49 +12,46 @@ export const RESULT_ANNOTATION = `${GROUP}/result`;
 
 const HOME = "/var/run/catalog-unpacker";
 const KEEP_FINISHED_SECONDS = 3600;
-const PROXY_VARIABLE = /^(https?|no)_proxy$/i;
 
 export interface JobTemplate {
-  /** The controller's own pod, which lends its image, its pull secrets, its user and its proxy. */
-  pod: V1Pod;
+  inherited: Inherited;
   settings: JobSettings;
   upload: UploadTarget;
 }
 
-export function jobManifest(name: string, order: JobOrder, template: JobTemplate): object {
+export function jobManifest(task: Task, template: JobTemplate): object {
   const { settings } = template;
   const labels = {
     ...settings.labels,
     [NAME_LABEL]: NAME,
     [COMPONENT_LABEL]: "job",
-    [CATALOG_UID_LABEL]: order.catalog.uid,
+    [CATALOG_UID_LABEL]: task.catalog.uid,
   };
   return {
     apiVersion: "batch/v1",
     kind: "Job",
     metadata: {
-      name,
+      name: task.job,
       labels,
-      annotations: { ...settings.annotations, [KEY_ANNOTATION]: order.key },
-      ownerReferences: [{ apiVersion: API_VERSION, kind: "Catalog", ...order.catalog, controller: true }],
+      annotations: { ...settings.annotations, [KEY_ANNOTATION]: task.recipe.key },
+      ownerReferences: [{ apiVersion: API_VERSION, kind: "Catalog", ...task.catalog, controller: true }],
     },
     spec: {
-      // The reconciler retries, so that the status shows each failure and a retry looks at the source again.
+      // The reconciler retries, so that the status shows each failure and a retry resolves the source again.
       backoffLimit: 0,
       podFailurePolicy: {
         rules: [{ action: "Ignore", onPodConditions: [{ type: "DisruptionTarget", status: "True" }] }],
       },
       activeDeadlineSeconds: settings.activeDeadlineSeconds,
       ttlSecondsAfterFinished: KEEP_FINISHED_SECONDS,
-      template: { metadata: { labels, annotations: settings.annotations }, spec: podSpec(order, template) },
+      template: { metadata: { labels, annotations: settings.annotations }, spec: podSpec(task, template) },
     },
   };
 }
 
-function podSpec(order: JobOrder, template: JobTemplate): object {
+function podSpec(task: Task, template: JobTemplate): object {
   const { tolerations, nodeSelector, affinity, priorityClassName, serviceAccountName } = template.settings;
-  const { runAsUser, runAsGroup, fsGroup } = template.pod.spec?.securityContext ?? {};
-  const mounted = mountsOf(order);
+  const mounted = mountsOf(task);
   const token = { serviceAccountToken: { audience: TOKEN_AUDIENCE, path: "token", expirationSeconds: 3600 } };
   return {
     restartPolicy: "Never",
@@ -63,15 +59,15 @@ function podSpec(order: JobOrder, template: JobTemplate): object {
     automountServiceAccountToken: false,
     enableServiceLinks: false,
     terminationGracePeriodSeconds: 5,
-    imagePullSecrets: pullSecretsOf(order, template.pod),
-    securityContext: { runAsNonRoot: true, runAsUser, runAsGroup, fsGroup, seccompProfile: { type: "RuntimeDefault" } },
+    imagePullSecrets: pullSecretsOf(task, template.inherited),
+    securityContext: { runAsNonRoot: true, ...template.inherited.user, seccompProfile: { type: "RuntimeDefault" } },
     tolerations,
     nodeSelector,
     affinity,
     priorityClassName,
     containers: [
       container(
-        order,
+        task,
         template,
         mounted.map(({ mount }) => mount),
       ),
@@ -84,31 +80,30 @@ function podSpec(order: JobOrder, template: JobTemplate): object {
   };
 }
 
-function container(order: JobOrder, { pod, settings, upload }: JobTemplate, mounts: V1VolumeMount[]): object {
-  const containers = pod.spec?.containers ?? [];
-  const own = containers.find(({ name }) => name === "controller") ?? containers[0];
-  const task = taskOf(order, upload, {
+function container(task: Task, { inherited, settings, upload }: JobTemplate, mounts: V1VolumeMount[]): object {
+  const own = inherited.container;
+  const paths = {
     references: HOME,
     tokenFile: `${HOME}/upload/token`,
     scratch: "/tmp",
     failureFile: "/dev/termination-log",
-  });
+  };
+  const input: JobInput = { task, upload, paths };
   return {
     name: CONTAINER,
-    image: settings.image ?? own?.image,
-    imagePullPolicy: own?.imagePullPolicy,
+    image: settings.image ?? own.image,
+    imagePullPolicy: own.imagePullPolicy,
     command: ["node", "/app/dist/job.js"],
     env: [
-      // Entries are copied whole, so a proxy's password that comes from a Secret stays in it.
-      ...(own?.env?.filter(({ name }) => PROXY_VARIABLE.test(name)) ?? []),
+      ...(own.env ?? []),
       ...settings.env,
       // Kubernetes would replace $(NAME) in a spec's text with that variable's value.
-      { name: TASK_VARIABLE, value: JSON.stringify(task).replaceAll("$", String.raw`\u0024`) },
+      { name: TASK_VARIABLE, value: JSON.stringify(input).replaceAll("$", String.raw`\u0024`) },
     ],
-    envFrom: own?.envFrom,
+    envFrom: own.envFrom,
     resources: settings.resources,
     securityContext: {
-      runAsUser: own?.securityContext?.runAsUser,
+      runAsUser: own.runAsUser,
       allowPrivilegeEscalation: false,
       readOnlyRootFilesystem: true,
       capabilities: { drop: ["ALL"] },
@@ -122,9 +117,8 @@ function container(order: JobOrder, { pod, settings, upload }: JobTemplate, moun
 }
 
 /** Optional, so that an object deleted a moment ago gives our own message and not a pod that waits. */
-function mountsOf({ references }: JobOrder): { volume: V1Volume; mount: V1VolumeMount }[] {
-  const existing = references.filter(({ version }) => version !== undefined);
-  const byPath = new Map(existing.map((reference) => [mountPathOf(HOME, reference), reference]));
+function mountsOf({ references }: Task): { volume: V1Volume; mount: V1VolumeMount }[] {
+  const byPath = new Map(references.map((reference) => [mountPathOf(HOME, reference), reference]));
   return [...byPath].map(([mountPath, { kind, name }], index) => ({
     volume: {
       name: `reference-${index}`,
@@ -136,10 +130,12 @@ function mountsOf({ references }: JobOrder): { volume: V1Volume; mount: V1Volume
   }));
 }
 
-function pullSecretsOf({ source, references }: JobOrder, pod: V1Pod): { name: string }[] {
-  const own = pod.spec?.imagePullSecrets?.map(({ name }) => name) ?? [];
+function pullSecretsOf(
+  { recipe: { resolvedSource: source }, references }: Task,
+  { pullSecrets: own }: Inherited,
+): { name: string }[] {
   const member = source[source.type];
   const named = member && "pullSecret" in member ? member.pullSecret : undefined;
-  const exists = references.some(({ kind, name, version }) => kind === "Secret" && name === named && version);
+  const exists = references.some(({ kind, name }) => kind === "Secret" && name === named);
   return [...new Set([...own, exists ? named : undefined])].flatMap((name) => (name ? [{ name }] : []));
 }

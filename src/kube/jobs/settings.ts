@@ -32,7 +32,7 @@ export type JobSettings = z.infer<typeof jobSettings>;
 /** Gives a Failure rather than throwing it, because only a Catalog that needs a Job should hear of it. */
 export function parseJobSettings(data: Record<string, string> = {}): JobSettings | Failure {
   const invalid = (problem: string): Failure =>
-    new Failure("InvalidConfiguration", `ConfigMap "${JOB_SETTINGS.configMap}": ${problem}; mend it`, {
+    new Failure("InvalidConfiguration", `ConfigMap "${JOB_SETTINGS.configMap}": ${problem}; fix it`, {
       retry: "onChange",
     });
   const stray = Object.keys(data).find((key) => key !== JOB_SETTINGS.key);

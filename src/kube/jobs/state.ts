@@ -1,6 +1,6 @@
 import type { CoreV1Event, V1ContainerStatus, V1Job, V1Pod } from "@kubernetes/client-node";
 import { Failure, type FailureReason, type FailureReport, reportOf } from "../../api/failure.ts";
-import { failureOfExit } from "../../controller/jobs/task.ts";
+import { failureOfExit } from "../../controller/jobs/exit.ts";
 import type { Job } from "../../controller/ports.ts";
 import { CONTAINER } from "./manifest.ts";
 import { JOB_SETTINGS } from "./settings.ts";
@@ -62,7 +62,7 @@ function repeatedEviction(pods: V1Pod[]): FailureReport | undefined {
   if (evicted.length < EVICTIONS_THAT_FAIL) return undefined;
   // What follows the first sentence holds amounts, which differ from one try to the next.
   const [why] = (evicted[0]?.status?.message ?? "").split(/\.(?: |$)/);
-  return report("JobFailed", `the Job's pod is evicted again and again: ${why}; make room, or mend ${SETTINGS}`);
+  return report("JobFailed", `the Job's pod is evicted again and again: ${why}; make room, or fix ${SETTINGS}`);
 }
 
 function podFailure(job: V1Job, pod: V1Pod): FailureReport | undefined {
@@ -93,7 +93,7 @@ function schedulingTrouble(job: V1Job, pod: V1Pod): Trouble | undefined {
   const message = scheduled.message?.replace(/ (no new claims to deallocate|preemption:).*/s, "");
   const why = withoutNames(message, job.metadata?.name);
   return {
-    obstacle: report("Unschedulable", `no node can run the Job's pod: ${why}; make room, or mend ${SETTINGS}`),
+    obstacle: report("Unschedulable", `no node can run the Job's pod: ${why}; make room, or fix ${SETTINGS}`),
     patientUntil: NO_ROOM.test(why) ? timeOf(scheduled.lastTransitionTime) + PATIENCE_FOR_ROOM_MS : undefined,
   };
 }
@@ -104,8 +104,8 @@ function podObstacle(job: V1Job, pod: V1Pod, events: CoreV1Event[]): FailureRepo
   for (const { state, image } of containers) {
     const { reason = "", message } = state?.waiting ?? {};
     if (PULL_ERRORS.has(reason)) {
-      const cure = "check that it exists and that the controller's pod has a pull secret for it";
-      return report("ImagePullFailed", `the node cannot pull the Job's image ${image}; ${cure}`);
+      const fix = "check that it exists and that the controller's pod has a pull secret for it";
+      return report("ImagePullFailed", `the node cannot pull the Job's image ${image}; ${fix}`);
     }
     if (START_ERRORS.has(reason)) return report("JobFailed", `the Job's container cannot start: ${words(message)}`);
   }
@@ -123,7 +123,7 @@ function refusalOf(job: V1Job, pods: V1Pod[], events: CoreV1Event[]): FailureRep
   const hadPodSince = pods.some(({ metadata }) => timeOf(metadata?.creationTimestamp) >= timeOf(event?.lastTimestamp));
   if (!event || hadPodSince) return undefined;
   const why = withoutNames(event.message, job.metadata?.name);
-  return report("JobRefused", `the cluster refuses the Job's pod: ${why}; lift the limit, or mend ${SETTINGS}`);
+  return report("JobRefused", `the cluster refuses the Job's pod: ${why}; lift the limit, or fix ${SETTINGS}`);
 }
 
 function newest(events: CoreV1Event[], uid: string | undefined, reason: string): CoreV1Event | undefined {

@@ -27,7 +27,7 @@ export interface RenewalPlan {
   isDue: boolean;
 }
 
-/** What cannot be read counts as missing, so a damaged Secret mends itself. */
+/** What cannot be read counts as missing, so a damaged Secret fixes itself. */
 export function planRenewal(current: Partial<Certificates>, names: string[], now: number): RenewalPlan {
   const left = ({ parsed }: Pair): number => Date.parse(parsed.validTo) - now;
   const stored = pairsOf(current["ca.crt"], current["ca.key"]);

@@ -3,7 +3,7 @@ import type { Catalog } from "../../api/catalog.ts";
 import { REVISION_HEADER } from "../../api/content.ts";
 import { conditionOf, keptRevisions, type Revision } from "../../api/status.ts";
 import type { Catalogs, Jobs } from "../../controller/ports.ts";
-import type { RevisionId } from "../../store/archive.ts";
+import { idOf } from "../../store/archive.ts";
 import { nameOf } from "../../store/layout.ts";
 import type { Store } from "../../store/store.ts";
 import { isDamage, type StoredRevision } from "../../store/stored-revision.ts";
@@ -128,10 +128,6 @@ export class Content {
       vary: isProtected ? VARY_BY_TOKEN : "Accept-Encoding",
     };
   }
-}
-
-function idOf(catalog: Catalog, { digest, key }: Revision): RevisionId {
-  return { catalogUid: catalog.metadata.uid, digest, key };
 }
 
 function served({ metadata, status }: Catalog): Revision {

@@ -41,10 +41,10 @@ export class Guard {
     if (verdict === "unauthenticated") {
       throw new Refusal(401, `${subject}; send a valid bearer token for the audience ${TOKEN_AUDIENCE}`);
     }
-    const cure = this.#access
+    const fix = this.#access
       ? "the token's owner needs the right to get catalogs/content for it"
       : "no token can be checked without a cluster, so set its readAccess to Open";
-    throw new Refusal(403, `${subject}; ${cure}`);
+    throw new Refusal(403, `${subject}; ${fix}`);
   }
 
   async requireReplica(request: IncomingMessage): Promise<void> {

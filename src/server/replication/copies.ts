@@ -3,7 +3,7 @@ import type { IncomingMessage } from "node:http";
 import type { Logger } from "pino";
 import type { Diff } from "../../api/content.ts";
 import { codeOf, Failure, messageOf, reportOf } from "../../api/failure.ts";
-import type { Peers, Revisions } from "../../controller/ports.ts";
+import type { Peer, Peers, Revisions } from "../../controller/ports.ts";
 import type { Limits } from "../../fbc/limits.ts";
 import type { RevisionId } from "../../store/archive.ts";
 import { diffRevisions } from "../../store/diff.ts";
@@ -11,7 +11,7 @@ import { nameOf } from "../../store/layout.ts";
 import { BadArchive } from "../../store/bad-archive.ts";
 import type { Store } from "../../store/store.ts";
 import type { StoredRevision } from "../../store/stored-revision.ts";
-import { askPeer, type Peer } from "./peer-request.ts";
+import { askPeer } from "./peer-request.ts";
 
 interface Parts {
   store: Store;
@@ -143,7 +143,8 @@ export class Copies implements Revisions {
   #ask(peer: Peer, method: "GET" | "POST", id: RevisionId): Promise<IncomingMessage> {
     const { peers, peerTimeoutMs } = this.#parts;
     if (!peers) throw new Error("there are no other replicas");
-    return askPeer({ peers, peer, method, id, idleTimeoutMs: peerTimeoutMs, signal: this.#closing.signal });
+    const path = `/peers/revisions/${nameOf(id)}`;
+    return askPeer({ peers, peer, method, path, timeoutMs: peerTimeoutMs, signal: this.#closing.signal });
   }
 
   #peers(): Peer[] {

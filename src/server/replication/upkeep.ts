@@ -5,11 +5,11 @@ import type { Catalogs, Jobs, Peers } from "../../controller/ports.ts";
 import type { RevisionId } from "../../store/archive.ts";
 import { nameOf } from "../../store/layout.ts";
 import type { Store } from "../../store/store.ts";
+import { backoffMs } from "../../runtime/backoff.ts";
 import type { Copies } from "./copies.ts";
 import { namedRevisions } from "./named-revisions.ts";
 
-const FIRST_RETRY_MS = 1000;
-const LAST_RETRY_MS = 60_000;
+const RETRIES = { firstMs: 1000, longestMs: 60_000 };
 const MAX_SWEEP_PERIOD_MS = 5000;
 const CHECK_PERIOD_MS = 30_000;
 
@@ -28,7 +28,7 @@ interface Parts {
 export class Upkeep {
   readonly #parts: Parts;
   readonly #stopping = new AbortController();
-  readonly #retries = new Map<string, { at: number; delayMs: number }>();
+  readonly #retries = new Map<string, { at: number; failures: number }>();
   readonly #loops: Promise<void>[];
   /** Undefined when a status or a Job has changed since it was worked out. */
   #named: Map<string, RevisionId> | undefined;
@@ -44,7 +44,7 @@ export class Upkeep {
     parts.jobs.onChange(changed);
     parts.store.onChange(changed);
     this.#loops = [
-      this.#every(FIRST_RETRY_MS, () => this.#fetchMissing()),
+      this.#every(RETRIES.firstMs, () => this.#fetchMissing()),
       this.#every(Math.min(parts.sweepGraceMs / 2, MAX_SWEEP_PERIOD_MS), () => this.#sweep()),
       this.#every(Math.min(parts.scrubMs, CHECK_PERIOD_MS), () => this.#scrub()),
     ];
@@ -81,9 +81,9 @@ export class Upkeep {
   async #fetchInOrder(): Promise<void> {
     for (let id = this.#nextMissing(); id; id = this.#nextMissing()) {
       const name = nameOf(id);
-      const delayMs = Math.min(2 * (this.#retries.get(name)?.delayMs ?? FIRST_RETRY_MS / 2), LAST_RETRY_MS);
+      const failures = (this.#retries.get(name)?.failures ?? 0) + 1;
       if ((await this.#parts.copies.fetch(id)) === "stored") this.#retries.delete(name);
-      else this.#retries.set(name, { at: performance.now() + delayMs, delayMs });
+      else this.#retries.set(name, { at: performance.now() + backoffMs(failures, RETRIES), failures });
     }
   }
 

@@ -6,7 +6,7 @@ import { codeOf, type FailureReport, reportOf } from "../../api/failure.ts";
 import { packArchive } from "./archive.ts";
 import { readCatalog } from "../../fbc/pipeline/catalog.ts";
 import { createSources } from "../table.ts";
-import { mountPathOf, TASK_VARIABLE, type Task } from "./task.ts";
+import { mountPathOf, type JobInput, TASK_VARIABLE } from "./task.ts";
 import type { ObjectData, ObjectReference } from "../unpacker.ts";
 import { upload } from "./upload.ts";
 import { readFileReference } from "../file-reference.ts";
@@ -16,24 +16,30 @@ import { interruptSignal } from "../../runtime/interrupt.ts";
 collectGarbageRarely();
 
 // The controller that wrote the task is of this same release.
-const task = JSON.parse(process.env[TASK_VARIABLE] ?? "") as Task;
-const log = pino({ base: { catalog: task.catalog } }, process.stderr);
+const input = JSON.parse(process.env[TASK_VARIABLE] ?? "") as JobInput;
+const { task, paths } = input;
+const log = pino({ base: { catalog: task.catalog.name } }, process.stderr);
 const signal = interruptSignal();
 
 // A child process must not outlive a controller that was killed.
 process.once("disconnect", () => process.kill(process.pid, "SIGTERM"));
 process.channel?.unref();
 
-async function run({ source, install, filter, paths }: Task): Promise<FailureReport | undefined> {
+async function run(): Promise<FailureReport | undefined> {
+  const {
+    install,
+    recipe: { resolvedSource: source, filter },
+  } = task;
   const sources = createSources();
   const { scratch } = paths;
   const hints = new Set(task.hints);
   log.info(`unpacking ${sources.describe(source)}`);
   const entries = sources.entries(source, { install, env: process.env, read, scratch, hints, log, signal });
-  const catalog = await readCatalog(entries, { scratch, limits: install.limits, filter, signal });
+  const worker = new URL("./parse-worker.js", import.meta.url);
+  const catalog = await readCatalog(entries, { scratch, limits: install.limits, filter, worker, signal });
   try {
     log.info({ packages: catalog.graphs.length, findings: catalog.findings.length }, "uploading");
-    return await upload(() => packArchive(catalog, hints), task, { log, signal });
+    return await upload(() => packArchive(catalog, hints), input, { log, signal });
   } finally {
     await catalog.dispose();
   }
@@ -42,7 +48,7 @@ async function run({ source, install, filter, paths }: Task): Promise<FailureRep
 async function read(reference: ObjectReference): Promise<ObjectData | undefined> {
   if (reference.kind === "File") return readFileReference(reference);
   try {
-    const folder = mountPathOf(task.paths.references, reference);
+    const folder = mountPathOf(paths.references, reference);
     // The kubelet keeps its own folders here, under names that no key may have.
     const keys = (await readdir(folder)).filter((key) => !key.startsWith(".."));
     return new Map(await Promise.all(keys.map(async (key) => [key, await readFile(join(folder, key))] as const)));
@@ -57,10 +63,10 @@ const stopped: FailureReport = {
   message: "the Job was stopped before it ended",
   retry: "withBackoff",
 };
-const failure = await run(task).catch((error: unknown) => (signal.aborted ? stopped : reportOf(error)));
+const failure = await run().catch((error: unknown) => (signal.aborted ? stopped : reportOf(error)));
 if (failure) {
   log.error({ reason: failure.reason }, failure.message);
-  await writeFile(task.paths.failureFile, JSON.stringify(failure));
+  await writeFile(paths.failureFile, JSON.stringify(failure));
 } else {
   log.info({ peakMemoryMiB: Math.round(process.resourceUsage().maxRSS / 1024) }, "uploaded");
 }

@@ -1,9 +1,8 @@
 import { join } from "node:path";
-import type { ExactSource } from "../../api/source.ts";
-import type { PackageFilter } from "../../api/spec.ts";
+import type { Recipe } from "../../api/recipe.ts";
 import type { Install, ObjectReference } from "../unpacker.ts";
 
-/** The environment variable that holds a Job's task, as JSON. */
+/** The environment variable that holds a Job's input, as JSON. */
 export const TASK_VARIABLE = "CATALOG_UNPACKER_TASK";
 
 /** What a client needs to know that it speaks to the controller. */
@@ -26,13 +25,21 @@ export interface TaskPaths {
   failureFile: string;
 }
 
-/** All that a Job is told. It holds no secret. */
+/** What one Job is to do, wherever it runs. */
 export interface Task {
-  catalog: string;
-  source: ExactSource;
-  filter?: PackageFilter;
+  job: string;
+  catalog: { name: string; uid: string };
+  recipe: Recipe;
   hints: string[];
   install: Install;
+  runsIn: "job" | "controller";
+  /** The objects that it may read, as far as they exist. */
+  references: ObjectReference[];
+}
+
+/** All that a Job is told. It holds no secret. */
+export interface JobInput {
+  task: Task;
   upload: UploadTarget;
   paths: TaskPaths;
 }

@@ -51,7 +51,7 @@ export function credentialsRefused(source: string, { authSecret }: ServerAccess)
   return new Failure("Unauthorized", message, { retry: "withBackoff" });
 }
 
-/** For a refusal by a server that a redirect led to, which no change to the Secret can mend. */
+/** For a refusal by a server that a redirect led to, which no change to the Secret can fix. */
 export function credentialsLeftBehind(source: string): Failure {
   const message = `${source} redirects to another origin, which refused access; credentials do not follow a redirect, so name the address that it leads to`;
   return new Failure("Unauthorized", message, { retry: "withBackoff" });

@@ -1,16 +1,16 @@
-export interface TurnLimits {
+export interface HostLimits {
   total: number;
   /** Below the total, so that a server which has stopped answering cannot hold up the others. */
   perHost: number;
 }
 
-/** Bounds how many costly looks at sources run together. Callers go in order, as soon as their host has room. */
-export class Turns {
-  readonly #limits: TurnLimits;
+/** Bounds how many sources are resolved at once. Callers go in order, as soon as their host has room. */
+export class HostLimiter {
+  readonly #limits: HostLimits;
   readonly #running: string[] = [];
   readonly #waiting = new Set<{ host: string; start: () => void }>();
 
-  constructor(limits: TurnLimits) {
+  constructor(limits: HostLimits) {
     this.#limits = limits;
   }
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { invalidSource } from "../../api/failure.ts";
-import type { Entry } from "../unpacker.ts";
+import type { Entry } from "../../fbc/pipeline/entry.ts";
 import { type DecompressOptions, decompress } from "./decompress.ts";
 import { tarMembers } from "./members.ts";
 import { Subtree } from "./subtree.ts";

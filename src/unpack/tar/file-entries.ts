@@ -3,7 +3,7 @@ import type { Limits } from "../../fbc/limits.ts";
 import { decompress } from "./decompress.ts";
 import { tarEntries } from "./entries.ts";
 import { Source } from "./source.ts";
-import type { Entry } from "../unpacker.ts";
+import type { Entry } from "../../fbc/pipeline/entry.ts";
 
 export const READ_BYTES = 2 ** 20;
 

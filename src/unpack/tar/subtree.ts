@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { Entry } from "../unpacker.ts";
+import type { Entry } from "../../fbc/pipeline/entry.ts";
 import type { Member } from "./members.ts";
 
 /** A path from an archive's root, with no `/` at either end. As in a container, `..` at the root stays there. */
@@ -14,7 +14,7 @@ export function within(directory: string, path: string): string | undefined {
   return path.startsWith(`${directory}/`) ? path.slice(directory.length + 1) : undefined;
 }
 
-/** Turns the members of archives into the entries of one directory in them. */
+/** HostLimiter the members of archives into the entries of one directory in them. */
 export class Subtree {
   readonly directory: string;
   /** Whether an absolute link starts at the archive's root, as in an image. */

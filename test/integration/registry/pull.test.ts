@@ -49,7 +49,7 @@ describe.skipIf(!hasTools("docker-registry", "htpasswd", "zstd"))(
       expect(await pull(specOf(), contextWith({ objects: { own: secretFor(registry.host) } }))).toEqual({ a: "1" });
     });
 
-    test("a mended Secret works at once, and a spoiled one stops working", async () => {
+    test("a fixed Secret works at once, and a spoiled one stops working", async () => {
       const unpacker = imageUnpacker();
       const resolve = (password) =>
         unpacker.resolve(

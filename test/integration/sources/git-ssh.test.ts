@@ -66,7 +66,7 @@ describe.skipIf(!hasTools(...SSH_TOOLS)).each([2, 0])("git over SSH with protoco
     const home = temporaryDirectory();
     chownSync(home, STRANGER, STRANGER);
     const contents = `
-      import { gitUnpacker } from "./src/unpack/git/unpacker.ts";
+      import { gitUnpacker } from "./src/unpack/sources/git/unpacker.ts";
       const read = async () => new Map(Object.entries(${JSON.stringify(secret)}));
       const context = { env: process.env, read, scratch: ".", signal: new AbortController().signal };
       const git = gitUnpacker();

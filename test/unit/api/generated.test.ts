@@ -12,7 +12,7 @@ test("the CRD and the field reference are what `npm run generate` writes", async
   }
 });
 
-test("the manual gives the cure of every failure reason", () => {
+test("the manual gives the fix of every failure reason", () => {
   const reasons = [...read("src/api/failure.ts").matchAll(/^ {2}\| "(\w+)"/gm)].map(([, reason]) => reason);
   expect(reasons).toContain("Unauthorized");
   expect(reasons.filter((reason) => !read("docs/operations.md").includes(`| \`${reason}\` `))).toEqual([]);

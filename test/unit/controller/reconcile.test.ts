@@ -36,7 +36,7 @@ test("a new Catalog goes Pending, Unpacking, Unpacked, in one write each", async
   expect(world.events.map(({ reason }) => reason)).toEqual(["Unpacking", "Published"]);
 });
 
-test("a restart alone does not look at the source", async () => {
+test("a restart alone does not resolve the source", async () => {
   await published();
   const before = { ...world.counts };
   world.start();
@@ -126,7 +126,7 @@ test.each([
   expect(world.condition("c", "Ready").status).toBe("True");
 });
 
-test("a source is not looked at again before its Retry-After, through polls and restarts", async () => {
+test("a source is not resolved again before its Retry-After, through polls and restarts", async () => {
   world.refusal = new Failure("SourceUnavailable", "429", limited(600_000));
   world.apply("c", { pollInterval: "1m" });
   await pass(300_000);
@@ -139,7 +139,7 @@ test("a source is not looked at again before its Retry-After, through polls and 
   expect(world.condition("c", "Ready").status).toBe("True");
 });
 
-test("what time cannot mend is Stalled and waits for a change, while polling goes on", async () => {
+test("what a retry cannot fix is Stalled and waits for a change, while polling goes on", async () => {
   world.apply("c", { pollInterval: "1m" });
   await pass();
   world.fail(world.running()[0], "UnreadableCatalog", "onChange");
@@ -165,7 +165,7 @@ test("a refresh tries a stalled attempt again and is echoed", async () => {
   expect(world.condition("c", "Ready").status).toBe("True");
 });
 
-test("a pin is served while a look at the source hangs", async () => {
+test("a pin is served while resolving the source hangs", async () => {
   await published();
   world.tags.a = 2;
   world.refresh("c");
@@ -208,7 +208,7 @@ test("a Job gets the hints of the one before", async () => {
   world.tags.a = 2;
   world.refresh("c");
   await pass();
-  expect(world.running()[0].order.hints).toEqual(["hint-0"]);
+  expect(world.running()[0].task.hints).toEqual(["hint-0"]);
 });
 
 test.each([
@@ -279,7 +279,7 @@ test.each([
   expect([world.condition("c", "Ready").status, world.counts.jobs]).toEqual(["True", jobs]);
 });
 
-test("a refresh whose first look fails still tries a stalled attempt again", async () => {
+test("a refresh whose first resolve fails still tries a stalled attempt again", async () => {
   world.apply("c");
   await pass();
   world.fail(world.running()[0], "UnreadableCatalog", "onChange");
@@ -332,7 +332,7 @@ test("two restores that both fail take turns, with growing delays", async () => 
   const images = [];
   for (let seconds = 0; seconds < 40; seconds++) {
     for (const job of world.running()) {
-      images.push(job.order.source.image.ref.split("@")[1]);
+      images.push(job.task.recipe.resolvedSource.image.ref.split("@")[1]);
       world.fail(job, "SourceUnavailable");
     }
     await pass(1000);
@@ -340,7 +340,7 @@ test("two restores that both fail take turns, with growing delays", async () => 
   expect(images).toEqual(["0", "100", "0", "100", "0"]);
 });
 
-test("a fault in the controller's environment is looked at again after the restart that mends it", async () => {
+test("a fault in the controller's environment is resolved again after the restart that fixes it", async () => {
   world.refusal = new Failure("InvalidConfiguration", "HTTPS_PROXY is no URL", { retry: "onChange" });
   world.apply("c");
   await pass(3600_000);
@@ -394,7 +394,7 @@ test("under Guarded, losing the served revision does not let a held one out", as
   expect(world.condition("c", "Ready").status).toBe("True");
 });
 
-test("a waiting Catalog whose turn keeps failing does not hold up those behind it", async () => {
+test("a waiting Catalog whose reconcile keeps failing does not hold up those behind it", async () => {
   for (const name of ["a", "b", "broken", "next"]) world.apply(name);
   await pass();
   world.stored.get("broken").spec.publish = undefined;

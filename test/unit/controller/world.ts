@@ -4,7 +4,6 @@ import { Registry } from "prom-client";
 import { Failure } from "../../../src/api/failure.ts";
 import { catalogSpec } from "../../../src/api/spec.ts";
 import { Controller } from "../../../src/controller/controller.ts";
-import { jobNameOf } from "../../../src/controller/jobs/task.ts";
 
 const copy = (value) => JSON.parse(JSON.stringify(value));
 const idOf = ({ catalogUid, digest, key }) => `${catalogUid} ${digest} ${key}`;
@@ -25,7 +24,7 @@ export class World {
   tags = { a: 0, b: 100 };
   deletedImages = new Set();
   faults = { registry: false, api: false, lag: false, replica: false, slowRegistry: false };
-  /** What every look at a source throws. */
+  /** What resolving a source throws. */
   refusal;
   secretVersion = 1;
   counts = { writes: 0, jobs: 0, resolves: 0 };
@@ -123,7 +122,7 @@ export class World {
 
   /** Lets a Job run to its end. Its upload is taken even when it is late, as by a replica that lags. */
   finish(job) {
-    const image = Number(job.order.source.image.ref.split("@")[1]);
+    const image = Number(job.task.recipe.resolvedSource.image.ref.split("@")[1]);
     if (this.faults.registry) return this.fail(job, "SourceUnavailable");
     if (this.deletedImages.has(image)) return this.fail(job, "NotFound");
     const digest = digestOfImage(image);
@@ -191,14 +190,14 @@ export class World {
 
   #jobs() {
     return {
-      nameOf: (order) => jobNameOf(order, "model"),
+      template: () => "model",
       list: () => [...this.jobs.values()],
-      start: async (order) => {
+      start: async (task) => {
         this.#callApi();
         this.counts.jobs++;
-        const job = { name: jobNameOf(order, "model"), catalog: order.catalog, key: order.key, order };
+        const job = { name: task.job, catalog: task.catalog, key: task.recipe.key, task };
         if (!this.jobs.has(job.name)) this.jobs.set(job.name, job);
-        this.#listeners.jobs(order.catalog.name);
+        this.#listeners.jobs(task.catalog.name);
       },
       remove: async (job) => {
         this.#callApi();

@@ -18,7 +18,7 @@ test.each([
   expect(findings).toEqual([]);
 });
 
-test("excluding a broken package mends the catalog, even when its names are refused", async () => {
+test("excluding a broken package fixes the catalog, even when its names are refused", async () => {
   const broken = [...packages("b", "b"), { schema: "olm.channel", package: "b", name: 4.1 }];
   expect((await unpackRecords([...packages("a"), ...broken], { filter: { exclude: ["b"] } })).findings).toEqual([]);
 });

@@ -84,7 +84,7 @@ test.each([
   ["text after records", "{}\n{}\n\nrest", /^c:4: invalid JSON: expected a record/],
   ["an unclosed array", "[{},\n{}", /^c:2: invalid JSON: expected "," or "]"/],
   ["an array of numbers", "[\n1]", /^c:2: invalid JSON: expected a record/],
-])("%s is refused with its line and a cure", async (_, content, message) => {
+])("%s is refused with its line and a fix", async (_, content, message) => {
   expect(await refusal(content)).toMatchObject({
     reason: "UnreadableCatalog",
     message: expect.stringMatching(message),

@@ -5,7 +5,7 @@ import { renewCertificates } from "../../../src/kube/tls/certificates.ts";
 import { ServingCertificate } from "../../../src/kube/tls/serving.ts";
 import { temporaryDirectory } from "../../support/catalogs.ts";
 
-test("a mounted ca.crt that no status could hold is refused by name, and taken once it is mended", async () => {
+test("a mounted ca.crt that no status could hold is refused by name, and taken once it is fixed", async () => {
   const [directory, names, stop] = [temporaryDirectory(), ["localhost"], new AbortController()];
   onTestFinished(() => stop.abort());
   const files = await renewCertificates({}, names, Date.now());

@@ -47,7 +47,7 @@ describe("a ClusterCatalog that someone else wrote", () => {
   const unreadable = { ready: "UnreadableCatalog", phase: "Failing", stalled: true };
 
   test.each([
-    ["a failure that only a change mends", unreadable, { ref: REF }, "Blocked"],
+    ["a failure that only a change fixes", unreadable, { ref: REF }, "Blocked"],
     [
       "the same failure, when a poll may bring the change",
       unreadable,

@@ -18,7 +18,7 @@ async function readyToUpload(options) {
   writeFileSync(tokenFile, job.name);
   const catalog = await readCatalog(streamOf([file("catalog.json", jsonLines(records))]), pipelineOptions());
   onTestFinished(catalog.dispose);
-  const task = { catalog: "a", upload: { url: server.url }, paths: { tokenFile } };
+  const task = { task: { catalog: { name: "a" } }, upload: { url: server.url }, paths: { tokenFile } };
   const send = () => upload(() => packArchive(catalog, []), task, { log, signal: new AbortController().signal });
   return { ...server, job, catalog, send };
 }

@@ -184,7 +184,7 @@ describe("a git source that cannot be read", () => {
 
   it("gives up on a server that stops answering", async () => {
     const exact = await resolve();
-    const impatient = gitUnpacker({ lookStallMs: 200, fetchStallMs: 200 });
+    const impatient = gitUnpacker({ resolveStallMs: 200, fetchStallMs: 200 });
     server.intercept = () => true;
     const stalled = { reason: "SourceUnavailable", message: expect.stringContaining("stopped answering") };
     expect(await failureOf(impatient.resolve(spec, undefined, context))).toMatchObject(stalled);

@@ -1,12 +1,12 @@
 import { setImmediate as settled } from "node:timers/promises";
 import { expect, it } from "vitest";
-import { Turns } from "../../../src/unpack/sources/host-limiter.ts";
+import { HostLimiter } from "../../../src/unpack/sources/host-limiter.ts";
 
 function queue(limits) {
-  const turns = new Turns(limits);
+  const limiter = new HostLimiter(limits);
   const running = new Map();
   const ask = (name, signal = new AbortController().signal) =>
-    turns.take(name[0], signal, () => new Promise((resolve, reject) => running.set(name, { resolve, reject })));
+    limiter.take(name[0], signal, () => new Promise((resolve, reject) => running.set(name, { resolve, reject })));
   const started = () => settled().then(() => [...running.keys()]);
   return { ask, running, started };
 }

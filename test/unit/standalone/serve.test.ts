@@ -123,7 +123,7 @@ test.each([
   expect(run.stderr.trim().split("\n")).toEqual([expect.stringMatching(/^error: /)]);
 });
 
-test("a port or a data folder that is in use is named, with the cure", async () => {
+test("a port or a data folder that is in use is named, with the fix", async () => {
   const [{ file }, data] = [manifests(), temporaryDirectory()];
   const { url } = await serve(["-f", file, "--data-dir", data]);
   const port = startCli(["serve", "-f", file, "--listen", new URL(url).host]);

@@ -29,7 +29,7 @@ export function configMapsUnpacker(): Unpacker<ConfigMapsSource, ExactConfigMaps
       for (const { name, path, digest } of maps) {
         const data = await readConfigMap(name, context);
         if (digestOf(data) !== digest) {
-          const message = `ConfigMap "${name}" has been edited since it was looked at; it will be looked at again`;
+          const message = `ConfigMap "${name}" has been edited since it was resolved; it will be resolved again`;
           throw new Failure("SourceChanged", message, { retry: "withBackoff" });
         }
         for (const [key, value] of data) yield { kind: "file", path: pathOf(path, key), content: Readable.from(value) };

@@ -81,8 +81,8 @@ export function explainGitError(error: unknown, remote: Remote): unknown {
   const known = knownCauses(remote).find(([pattern]) => pattern.test(error.stderr));
   if (known) return failure(known[1], known[2]);
   if (remote.authSecret && KEY_REFUSED.test(error.stderr)) {
-    const cure = "give its public key access, and see that it has no passphrase";
-    return failure("Unauthorized", `${repository} refused the key in Secret "${remote.authSecret}"; ${cure}`);
+    const fix = "give its public key access, and see that it has no passphrase";
+    return failure("Unauthorized", `${repository} refused the key in Secret "${remote.authSecret}"; ${fix}`);
   }
   // The helper always answers for the repository's own origin.
   if (remote.authSecret && /could not read Username/.test(error.stderr)) return credentialsLeftBehind(repository);

@@ -79,7 +79,7 @@ function commitGone({ repository, ref, resolvedFrom }: ExactGit): Failure {
   return resolvedFrom
     ? new Failure(
         "SourceChanged",
-        `${resolvedFrom} of ${repository} has left commit ${ref.commit}; it will be looked at again`,
+        `${resolvedFrom} of ${repository} has left commit ${ref.commit}; it will be resolved again`,
         options,
       )
     : new Failure("NotFound", `${repository} has no commit ${ref.commit}; push it, or name another`, options);

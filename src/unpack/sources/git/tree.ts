@@ -1,6 +1,7 @@
 import { text } from "node:stream/consumers";
 import { type Failure, invalidSource } from "../../../api/failure.ts";
-import type { Context, Entry } from "../../unpacker.ts";
+import type { Entry } from "../../../fbc/pipeline/entry.ts";
+import type { Context } from "../../unpacker.ts";
 import { gitOutput, gitText, type Workspace } from "./process.ts";
 
 const SYMLINK = "120000";
@@ -53,7 +54,7 @@ function parseListing(listing: string): TreeItem[] {
 }
 
 function invalid(problem: string): Failure {
-  return invalidSource(`${problem}; mend the repository`);
+  return invalidSource(`${problem}; fix the repository`);
 }
 
 /** Reads ranges of a stream in rising order, passing over whatever nobody asked for. */

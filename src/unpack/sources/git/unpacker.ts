@@ -1,7 +1,7 @@
 import { Failure } from "../../../api/failure.ts";
 import type { ExactGit, GitSource } from "../../../api/sources/git.ts";
 import { accessReferences } from "../auth-secret.ts";
-import { Turns } from "../host-limiter.ts";
+import { HostLimiter } from "../host-limiter.ts";
 import type { Context, Unpacker } from "../../unpacker.ts";
 import { explainGitError } from "./errors.ts";
 import { fetchTree } from "./fetch.ts";
@@ -9,11 +9,11 @@ import { gitText } from "./process.ts";
 import { treeEntries } from "./tree.ts";
 import { openWorkspace, removeWorkspace } from "./workspace.ts";
 
-/** Each look is two or three processes inside the controller's memory limit. */
-const LOOKS = { total: 6, perHost: 3 };
+/** Each resolve is two or three processes inside the controller's memory limit. */
+const RESOLVES = { total: 6, perHost: 3 };
 
-export function gitUnpacker({ lookStallMs = 30_000, fetchStallMs = 120_000 } = {}): Unpacker<GitSource, ExactGit> {
-  const turns = new Turns(LOOKS);
+export function gitUnpacker({ resolveStallMs = 30_000, fetchStallMs = 120_000 } = {}): Unpacker<GitSource, ExactGit> {
+  const limiter = new HostLimiter(RESOLVES);
   return {
     runsIn: "job",
     references: accessReferences,
@@ -21,8 +21,8 @@ export function gitUnpacker({ lookStallMs = 30_000, fetchStallMs = 120_000 } = {
     async resolve(spec, _previous, context) {
       const { pollInterval: _, ref, ...access } = spec;
       if (ref.commit) return { ...access, ref: { commit: ref.commit } };
-      const look = (): Promise<Tip> => findTip(spec, context, lookStallMs);
-      const { commit, name } = await turns.take(hostOf(spec.repository), context.signal, look);
+      const find = (): Promise<Tip> => findTip(spec, context, resolveStallMs);
+      const { commit, name } = await limiter.take(hostOf(spec.repository), context.signal, find);
       return { ...access, ref: { commit }, resolvedFrom: name };
     },
 

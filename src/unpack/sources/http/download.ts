@@ -59,7 +59,7 @@ export async function download(source: HttpSource, options: DownloadOptions): Pr
 
 function parseUrl(text: string): URL {
   if (URL.canParse(text)) return new URL(text);
-  const message = `${describeUrl(text)} has a host or a port that cannot exist; mend the URL`;
+  const message = `${describeUrl(text)} has a host or a port that cannot exist; fix the URL`;
   throw invalidSource(message);
 }
 

@@ -8,17 +8,17 @@ import { Transport } from "../../../http/transport.ts";
 import { accessReferences } from "../auth-secret.ts";
 import { readAuthorities } from "../authorities.ts";
 import { fileEntries, READ_BYTES } from "../../tar/file-entries.ts";
-import { Turns } from "../host-limiter.ts";
+import { HostLimiter } from "../host-limiter.ts";
 import type { Context, Unpacker } from "../../unpacker.ts";
 import { type DownloadOptions, describeUrl, download } from "./download.ts";
 
-/** Each look may hold a megabyte or two of a body in the controller's memory. */
-const LOOKS = { total: 12, perHost: 4 };
+/** Each resolve may hold a megabyte or two of a body in the controller's memory. */
+const RESOLVES = { total: 12, perHost: 4 };
 const KEPT_TRANSPORTS = 8;
 
 /** Content is known by its hash alone, because servers give one ETag to two bodies, and two to one. */
 export function httpUnpacker({ stallMs }: { stallMs?: number } = {}): Unpacker<HttpSource, ExactHttp> {
-  const turns = new Turns(LOOKS);
+  const limiter = new HostLimiter(RESOLVES);
   const transports = new LRUCache<string, Transport>({ max: KEPT_TRANSPORTS });
 
   async function transportFor({ caConfigMap }: HttpSource, context: Context): Promise<Transport> {
@@ -37,7 +37,7 @@ export function httpUnpacker({ stallMs }: { stallMs?: number } = {}): Unpacker<H
       const since = previous?.url === spec.url ? previous : undefined;
       const transport = await transportFor(spec, context);
       const host = spec.url.split(/[/?]/)[2] ?? "";
-      const { sha256, etag, lastModified } = await turns.take(host, context.signal, () =>
+      const { sha256, etag, lastModified } = await limiter.take(host, context.signal, () =>
         download(spec, { transport, context, since }),
       );
       if (declared !== undefined && !declared.endsWith(sha256)) {
@@ -78,7 +78,7 @@ async function save(exact: ExactHttp, path: string, options: DownloadOptions): P
   const write = (chunk: Uint8Array): Promise<void> => file.appendFile(chunk);
   const { sha256 } = await download(exact, { ...options, write }).finally(() => file.close());
   if (sha256 === exact.sha256) return;
-  const message = `${describeUrl(exact.url)} has changed since it was looked at; if this goes on, make the server send the same bytes each time`;
+  const message = `${describeUrl(exact.url)} has changed since it was resolved; if this goes on, make the server send the same bytes each time`;
   throw new Failure("SourceChanged", message, { retry: "withBackoff" });
 }
 

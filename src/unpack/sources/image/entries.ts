@@ -6,7 +6,8 @@ import type { Descriptor } from "../../../registry/manifest.ts";
 import { decompress } from "../../tar/decompress.ts";
 import { tarMembers } from "../../tar/members.ts";
 import { Subtree } from "../../tar/subtree.ts";
-import type { Entry, UnpackContext } from "../../unpacker.ts";
+import type { Entry } from "../../../fbc/pipeline/entry.ts";
+import type { UnpackContext } from "../../unpacker.ts";
 import { Layer } from "./layer.ts";
 
 const CONFIGS_LABEL = "operators.operatorframework.io.index.configs.v1";

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Member } from "../../tar/members.ts";
 import { cleanPath, type Subtree, within } from "../../tar/subtree.ts";
-import type { Entry } from "../../unpacker.ts";
+import type { Entry } from "../../../fbc/pipeline/entry.ts";
 
 const WHITEOUT = ".wh.";
 const OPAQUE = ".wh..wh..opq";

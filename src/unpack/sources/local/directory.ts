@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { codeOf, Failure, messageOf } from "../../../api/failure.ts";
 import { byName } from "../../../fbc/order.ts";
 import { OR_IGNORE, Refused } from "../../../fbc/read/refusal.ts";
-import type { Entry } from "../../unpacker.ts";
+import type { Entry } from "../../../fbc/pipeline/entry.ts";
 
 const CHUNK_BYTES = 2 ** 18;
 const ENTRIES_BETWEEN_PAUSES = 100;

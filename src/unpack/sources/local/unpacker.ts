@@ -5,7 +5,8 @@ import { basename, join } from "node:path";
 import { codeOf, Failure } from "../../../api/failure.ts";
 import type { ExactLocal, LocalSource } from "../../../api/sources/local.ts";
 import { fileEntries, READ_BYTES } from "../../tar/file-entries.ts";
-import type { Context, Entry, Unpacker } from "../../unpacker.ts";
+import type { Entry } from "../../../fbc/pipeline/entry.ts";
+import type { Context, Unpacker } from "../../unpacker.ts";
 import { directoryEntries } from "./directory.ts";
 
 export function localUnpacker(): Unpacker<LocalSource, ExactLocal> {

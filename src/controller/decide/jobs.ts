@@ -1,0 +1,81 @@
+import { recipeOf } from "../../api/recipe.ts";
+import type { Attempt, CatalogStatus } from "../../api/status.ts";
+import { hashOf } from "../../runtime/hash.ts";
+import type { Task } from "../../unpack/job/task.ts";
+import { referenceKey } from "../../unpack/unpacker.ts";
+import type { Job } from "../ports.ts";
+import { type AttemptFacts, isUnfinished } from "./attempt.ts";
+import type { Progress } from "./conditions.ts";
+import { copyKey, type Observed } from "./observed.ts";
+
+/** About as long as a replica takes to come back with its volume. */
+const UPLOAD_GRACE_MS = 30_000;
+const UPLOAD_CHECK_MS = 1000;
+/** A Job's name must fit in a label, with room for the suffix of its pod's. */
+const MAX_PREFIX_LENGTH = 40;
+
+/** The two fields of a status that may name a Job. */
+type Field = "attempt" | "restore";
+
+export function attemptFacts(field: Field, observed: Observed): Omit<AttemptFacts, "retryBy"> {
+  const job = jobOf(observed.catalog.status[field], observed);
+  const nameOf = (attempt: Attempt): string => taskOf(field, attempt, observed).job;
+  return { job: job && confirmed(job, observed), nameOf, now: observed.now };
+}
+
+/** Where an attempt's Job stands, and its task if it should be started now. */
+export function progressOf(
+  field: Field,
+  status: CatalogStatus,
+  observed: Observed,
+): { progress: Progress; task?: Task } {
+  const attempt = status[field];
+  if (!isUnfinished(attempt)) return { progress: "running" };
+  const job = jobOf(attempt, observed);
+  if (job) return { progress: job.obstacle ?? "running" };
+  const task = taskOf(field, attempt, observed);
+  // While the source is resolved again, the status may name a Job that is no longer the one to start.
+  if (task.job !== attempt.job) return { progress: "running" };
+  return observed.hasSlot ? { progress: "running", task } : { progress: "queued" };
+}
+
+/** No event tells that the replica which took an upload is back. */
+export function uploadCheckAt(observed: Observed): number | undefined {
+  const { attempt, restore } = observed.catalog.status;
+  const isAwaited = (job: Job | undefined): unknown => job?.result && !confirmed(job, observed).result;
+  return isAwaited(jobOf(attempt, observed)) || isAwaited(jobOf(restore, observed))
+    ? observed.now + UPLOAD_CHECK_MS
+    : undefined;
+}
+
+export function jobOf(attempt: Attempt | undefined, { jobs }: Pick<Observed, "jobs">): Job | undefined {
+  return isUnfinished(attempt) ? jobs.find(({ name }) => name === attempt.job) : undefined;
+}
+
+/** A result counts only once this replica has what was uploaded. */
+function confirmed(job: Job, { copies, now }: Observed): Job {
+  const { result, key, uploadedAt = 0 } = job;
+  if (!result || copies.get(copyKey({ digest: result.revision.digest, key }))) return job;
+  if (now < uploadedAt + UPLOAD_GRACE_MS) return { ...job, result: undefined };
+  const message = "the replica that took the upload no longer has it; unpacking again";
+  return { ...job, result: undefined, failure: { reason: "UploadFailed", message, retry: "withBackoff" } };
+}
+
+/** The Job's name hashes all that it depends on, so fixing any cause of a failure gives a new Job. */
+function taskOf(field: Field, attempt: Attempt, observed: Observed): Task {
+  const { sources, install, versions, templates } = observed;
+  const { name, uid } = observed.catalog.metadata;
+  const runsIn = sources.runsIn(attempt.resolvedSource);
+  const references = sources.references(attempt.resolvedSource, install).filter((it) => versions.get(referenceKey(it)));
+  const task = {
+    catalog: { name, uid },
+    recipe: recipeOf(attempt),
+    hints: attempt.hints ?? [],
+    install,
+    runsIn,
+    references,
+  };
+  const referenced = references.map((reference) => versions.get(referenceKey(reference)));
+  const hash = hashOf(task, field, attempt.number, referenced, templates[runsIn]);
+  return { ...task, job: `${name.replaceAll(".", "-").slice(0, MAX_PREFIX_LENGTH)}-${hash.slice(0, 12)}` };
+}

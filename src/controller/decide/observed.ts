@@ -1,0 +1,48 @@
+import type { Catalog } from "../../api/catalog.ts";
+import type { FailureReport } from "../../api/failure.ts";
+import type { Revision } from "../../api/status.ts";
+import type { Sources } from "../../unpack/dispatch.ts";
+import type { Task } from "../../unpack/job/task.ts";
+import type { Install } from "../../unpack/unpacker.ts";
+import type { Job } from "../ports.ts";
+import type { Request } from "../resolve/request.ts";
+import type { Resolving } from "../resolve/resolver.ts";
+import type { Address } from "./addresses.ts";
+import type { Offer } from "./conditions.ts";
+import type { Changes } from "./publish.ts";
+
+export type RevisionName = Pick<Revision, "digest" | "key">;
+
+/** All that one reconcile has read. */
+export interface Observed {
+  catalog: Catalog;
+  request: Request;
+  resolving: Resolving;
+  /** This Catalog's. */
+  jobs: Job[];
+  hasSlot: boolean;
+  templates: Record<Task["runsIn"], string>;
+  install: Install;
+  /** Of each object that a Job may need, by `referenceKey`. One that does not exist has none. */
+  versions: Map<string, string | undefined>;
+  /** Whether this replica has a copy, by `copyKey`, for each revision that may be served next. */
+  copies: Map<string, boolean>;
+  /** By `changesKey`, for each pair of those that can be compared. */
+  changes: Map<string, Changes>;
+  /** How the `replicate` action of the reconcile before ended. */
+  replication?: RevisionName & { failure?: FailureReport };
+  address: Address;
+  /** Undefined when no OLM adapter runs. */
+  offer?: Offer;
+  /** Only its pure methods. */
+  sources: Pick<Sources, "identity" | "describe" | "references" | "runsIn">;
+  now: number;
+}
+
+export function copyKey({ digest, key }: RevisionName): string {
+  return `${digest} ${key}`;
+}
+
+export function changesKey(from: RevisionName | undefined, to: RevisionName | undefined): string {
+  return `${from?.digest} ${to?.digest}`;
+}

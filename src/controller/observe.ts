@@ -1,0 +1,100 @@
+import type { Catalog } from "../api/catalog.ts";
+import { shorten } from "../api/failure.ts";
+import type { ExactSource } from "../api/source.ts";
+import { keptRevisions } from "../api/status.ts";
+import { harmsOf, summariseDiff } from "../fbc/diff/text.ts";
+import { idOf } from "../store/archive.ts";
+import { referenceKey } from "../unpack/unpacker.ts";
+import { keyOf } from "./decide/fetch.ts";
+import { jobOf } from "./decide/jobs.ts";
+import { changesKey, copyKey, type Observed, type RevisionName } from "./decide/observed.ts";
+import type { Changes } from "./decide/publish.ts";
+import type { Reconciler } from "./reconciler.ts";
+import { requestOf } from "./resolve/request.ts";
+
+/** Every read of one reconcile. */
+export async function observe(catalog: Catalog, reconciler: Reconciler): Promise<Observed> {
+  const { references, sources, replications } = reconciler;
+  const { metadata, spec, status } = catalog;
+  const request = await requestOf(catalog, references, sources);
+  const resolving = reconciler.resolver.stateOf(catalog, request);
+  const exact = resolving.latest && "exact" in resolving.latest ? resolving.latest.exact : undefined;
+  const jobs = reconciler.jobs.list().filter((job) => job.catalog.name === metadata.name);
+
+  const kept = keptRevisions(status);
+  const [uploaded, restored] = [jobOf(status.attempt, { jobs }), jobOf(status.restore, { jobs })].map(
+    (job) => job?.result && { digest: job.result.revision.digest, key: job.key },
+  );
+  const key = exact && keyOf(exact, request, sources);
+  const pinned = kept.filter(({ digest }) => digest === spec.publish.pinnedDigest);
+  const candidates = [status.revision, status.proposed, uploaded, kept.find((it) => it.key === key), ...pinned];
+  const copies = await copiesOf(catalog, [...candidates, restored], reconciler);
+  const atHand = (revisions: (RevisionName | undefined)[]): RevisionName[] =>
+    revisions.filter((revision) => revision !== undefined).filter((revision) => copies.get(copyKey(revision)));
+  const changes = await changesOf(catalog, atHand([status.revision, ...pinned]), atHand(candidates), reconciler);
+
+  const exacts = [exact, ...[status.attempt, status.restore, ...kept].map((recipe) => recipe?.resolvedSource)];
+  const versions = await versionsOf(exacts, reconciler);
+  const replication = replications.get(metadata.name);
+  replications.delete(metadata.name);
+  return {
+    catalog,
+    request,
+    resolving,
+    jobs,
+    hasSlot: reconciler.slots.isFreeFor(metadata.name),
+    templates: { job: reconciler.jobs.template("job"), controller: reconciler.jobs.template("controller") },
+    install: references.install(),
+    versions,
+    copies,
+    changes,
+    replication,
+    address: reconciler.address(),
+    offer: reconciler.offerOf?.(catalog),
+    sources,
+    now: reconciler.now(),
+  };
+}
+
+async function copiesOf(
+  catalog: Catalog,
+  wanted: (RevisionName | undefined)[],
+  { revisions }: Reconciler,
+): Promise<Observed["copies"]> {
+  const copies: Observed["copies"] = new Map();
+  for (const revision of wanted) {
+    if (revision && !copies.has(copyKey(revision)))
+      copies.set(copyKey(revision), await revisions.obtain(idOf(catalog, revision)));
+  }
+  return copies;
+}
+
+async function changesOf(
+  catalog: Catalog,
+  froms: RevisionName[],
+  tos: RevisionName[],
+  { revisions, comparisons }: Reconciler,
+): Promise<Map<string, Changes>> {
+  const changes = new Map<string, Changes>();
+  for (const from of froms) {
+    for (const to of tos.filter(({ digest }) => digest !== from.digest)) {
+      const pair = changesKey(from, to);
+      let known = comparisons.get(pair);
+      if (!known) {
+        const diff = await revisions.diff(idOf(catalog, from), idOf(catalog, to));
+        known = { summary: shorten(summariseDiff(diff)), harms: harmsOf(diff) };
+        comparisons.set(pair, known);
+      }
+      changes.set(pair, known);
+    }
+  }
+  return changes;
+}
+
+async function versionsOf(
+  exacts: (ExactSource | undefined)[],
+  { references, sources }: Reconciler,
+): Promise<Observed["versions"]> {
+  const named = exacts.flatMap((exact) => (exact ? sources.references(exact, references.install()) : []));
+  return new Map(named.map((reference) => [referenceKey(reference), references.version(reference)]));
+}

@@ -1,0 +1,37 @@
+import type { LRUCache } from "lru-cache";
+import type { Logger } from "pino";
+import type { Catalog } from "../api/catalog.ts";
+import type { CatalogStatus } from "../api/status.ts";
+import type { Sources } from "../unpack/dispatch.ts";
+import type { Address } from "./decide/addresses.ts";
+import type { Offer } from "./decide/conditions.ts";
+import type { Observed } from "./decide/observed.ts";
+import type { Changes } from "./decide/publish.ts";
+import type { JobSlots } from "./jobs/slots.ts";
+import type { Catalogs, Jobs, References, Revisions } from "./ports.ts";
+import type { Resolver } from "./resolve/resolver.ts";
+
+/** What the reconciler is wired to. */
+export interface Ports {
+  catalogs: Catalogs;
+  references: References;
+  jobs: Jobs;
+  revisions: Revisions;
+  sources: Sources;
+  address(): Address;
+  offerOf?(catalog: Catalog): Offer | undefined;
+  now(): number;
+  log: Logger;
+}
+
+/** The ports, and what is remembered for one term of leadership. */
+export interface Reconciler extends Ports {
+  resolver: Resolver;
+  slots: JobSlots;
+  comparisons: LRUCache<string, Changes>;
+  replications: Map<string, Observed["replication"]>;
+  requeue(name: string): void;
+  onWritten(name: string, before: CatalogStatus, after: CatalogStatus): void;
+  /** Aborted when this replica may no longer write. */
+  signal: AbortSignal;
+}
