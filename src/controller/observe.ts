@@ -64,7 +64,7 @@ async function copiesOf(
   const copies: Observed["copies"] = new Map();
   for (const revision of wanted) {
     if (revision && !copies.has(copyKey(revision)))
-      copies.set(copyKey(revision), await revisions.obtain(idOf(catalog, revision)));
+      copies.set(copyKey(revision), (await revisions.obtain(idOf(catalog, revision))) === "here");
   }
   return copies;
 }

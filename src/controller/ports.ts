@@ -1,6 +1,7 @@
 import type { Catalog } from "../api/catalog.ts";
 import type { Diff } from "../api/content.ts";
 import type { FailureReport } from "../api/failure.ts";
+import type { PackageGraph } from "../fbc/graph.ts";
 import type { Task } from "../unpack/job/task.ts";
 import type { CatalogStatus, RevisionSummary } from "../api/status.ts";
 import type { RevisionId } from "../store/archive.ts";
@@ -71,10 +72,18 @@ export interface Jobs {
   onChange(listener: (catalogName: string) => void): void;
 }
 
+/**
+ * What this replica has of a revision. `partial`: sound records, which are served, but not all that is kept beside them.
+ * `absent`: every replica has said that it has none. `unknown`: one that may have it cannot be asked, or this disk is full.
+ */
+export type Copy = "here" | "partial" | "absent" | "unknown";
+
 /** The stored revisions, on this replica's volume and on its peers'. */
 export interface Revisions {
-  /** Whether a sound copy is here, after fetching one from a peer if need be. Cheap when it is. */
-  obtain(id: RevisionId): Promise<boolean>;
+  /** Fetches it from a peer if need be. Cheap when it is here. */
+  obtain(id: RevisionId): Promise<Copy>;
+  /** Those of the named packages that the revision has. */
+  graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]>;
   /** Resolves once a second volume holds it, or at once when no other replica is ready. */
   replicate(id: RevisionId): Promise<void>;
   diff(from: RevisionId, to: RevisionId): Promise<Diff>;

@@ -1,3 +1,6 @@
+/** Raised with each change to what graphs or summaries hold, so that stored ones are derived from the records again. */
+export const GRAPH_VERSION = 1;
+
 export interface ChannelEntry {
   name: string;
   replaces?: string;

@@ -3,7 +3,8 @@ import type { IncomingMessage } from "node:http";
 import type { Logger } from "pino";
 import type { Diff } from "../../api/content.ts";
 import { codeOf, Failure, messageOf, reportOf } from "../../api/failure.ts";
-import type { Peer, Peers, Revisions } from "../../controller/ports.ts";
+import type { Copy, Peer, Peers, Revisions } from "../../controller/ports.ts";
+import type { PackageGraph } from "../../fbc/graph.ts";
 import type { Limits } from "../../fbc/limits.ts";
 import type { RevisionId } from "../../store/archive.ts";
 import { diffRevisions } from "../../store/diff.ts";
@@ -39,8 +40,17 @@ export class Copies implements Revisions {
     return (await store.open(id)) ?? ((await this.fetch(id)) === "stored" ? store.open(id) : undefined);
   }
 
-  async obtain(id: RevisionId): Promise<boolean> {
-    return (await this.open(id)) !== undefined;
+  async obtain(id: RevisionId): Promise<Copy> {
+    return (await this.open(id)) ? "here" : "absent";
+  }
+
+  async graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]> {
+    const graphs: PackageGraph[] = [];
+    for await (const line of (await this.#require(id)).lines("graphs.jsonl")) {
+      const graph: PackageGraph = JSON.parse(line);
+      if (packages.has(graph.name)) graphs.push(graph);
+    }
+    return graphs;
   }
 
   /** Callers that want the same revision share one download. */

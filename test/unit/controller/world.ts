@@ -208,7 +208,7 @@ export class World {
 
   #revisions() {
     return {
-      obtain: async (id) => this.volume.has(idOf(id)),
+      obtain: async (id) => (this.volume.has(idOf(id)) ? "here" : "absent"),
       replicate: async () => {
         if (this.faults.replica)
           throw new Failure("ReplicationFailed", "the replica is full", { retry: "withBackoff" });

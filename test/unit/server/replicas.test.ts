@@ -35,7 +35,7 @@ test("a replica fetches what a Job or a status names, unasked, from a peer that 
   await one.upload("a", world.startJob("a", second).name, second.tar);
   await waitFor(() => two.store.list().length === 2);
   await one.service.close();
-  expect(await two.service.revisions.obtain(served)).toBe(true);
+  expect(await two.service.revisions.obtain(served)).toBe("here");
   expect((await two.get("/catalogs/a/all.json")).text).toBe(first.text);
 });
 
@@ -66,10 +66,10 @@ test("peers that are down, silent, cut off or wrong are passed over", async () =
   two.knows(await faultyPeer(() => {}));
   two.knows(await faultyPeer((_, response) => response.write(first.tar.subarray(0, 700))));
   two.knows(await faultyPeer((_, response) => response.end(second.tar)));
-  expect(await two.service.revisions.obtain(id)).toBe(false);
+  expect(await two.service.revisions.obtain(id)).not.toBe("here");
   expect([two.store.list(), litterIn(two.directory)]).toEqual([[], []]);
   two.knows(one);
-  expect(await waitFor(() => two.service.revisions.obtain(id))).toBe(true);
+  expect(await waitFor(async () => (await two.service.revisions.obtain(id)) === "here")).toBe(true);
 });
 
 test("replicate resolves once a second volume holds the revision, however long its download takes", async () => {

@@ -32,7 +32,7 @@ describe("over TLS", () => {
     const outcomes = [];
     for (const change of [{ ca: (await newCertificate()).ca }, { servername: "other.test" }, { token: "x" }, {}]) {
       credentials = { ...right, ...change };
-      outcomes.push(await revisions.obtain(id));
+      outcomes.push((await revisions.obtain(id)) === "here");
     }
     expect(outcomes).toEqual([false, false, false, true]);
   });
