@@ -1,5 +1,5 @@
 /** Raised with each change to what graphs or summaries hold, so that stored ones are derived from the records again. */
-export const GRAPH_VERSION = 1;
+export const GRAPH_VERSION = 2;
 
 export interface ChannelEntry {
   name: string;
@@ -14,15 +14,39 @@ export interface Deprecation {
   message: string;
 }
 
-/** All that a diff needs of a package. Each `hash` is of a canonical record, and lists are ordered by name. */
+/** All that a diff or a plan needs of a package. Each `hash` is of a canonical record, and lists are ordered by name. */
 export interface PackageGraph {
   name: string;
   /** Covers its records that are neither channels nor bundles. */
   hash: string;
   defaultChannel?: string;
   channels: ChannelGraph[];
-  bundles: { name: string; hash: string; version?: string }[];
+  bundles: BundleGraph[];
   deprecations: Deprecation[];
+  /** The lists of `GROUP/VERSION/KIND` that its bundles provide, by their hash, because most bundles share one. */
+  apis?: Record<string, string[]>;
+}
+
+export interface BundleGraph extends BundleTraits {
+  name: string;
+  hash: string;
+  version?: string;
+  release?: string;
+}
+
+/** What a bundle means to a cluster. A field is absent where the bundle has nothing of the kind. */
+export interface BundleTraits {
+  image?: string;
+  relatedImagesHash?: string;
+  apisHash?: string;
+  dependenciesHash?: string;
+  /** Covers the properties that have no field here and are not descriptive. */
+  propertiesHash?: string;
+  /** The type of its first property that declares a dependency. */
+  dependency?: string;
+  /** The install modes that it supports, if `AllNamespaces` is not among them. */
+  installModes?: string[];
+  ownsApiServices?: true;
 }
 
 export interface ChannelGraph {

@@ -1,6 +1,13 @@
-import { compareVersions, parseVersion, type Version } from "./version.ts";
+import { parseVersion, type Version } from "./version.ts";
 
-export type Range = (version: Version) => boolean;
+/** Alternatives, each of bounds that must all hold. */
+export type Range = Bound[][];
+
+export interface Bound {
+  version: Version;
+  /** Is given how a version compares with the bound's. */
+  accepts: (order: number) => boolean;
+}
 
 type Comparison = [operator: string, version: string];
 
@@ -22,26 +29,25 @@ export function parseRange(text: string): Range | undefined {
     .replace(/([<>=]) +/g, "$1")
     .split(" ")
     .filter((word) => word.length > 1);
-  const alternatives: Range[][] = [[]];
+  const alternatives: Range = [[]];
   for (const word of words) {
     if (word === "||") {
       alternatives.push([]);
       continue;
     }
     for (const comparison of comparisonsOf(word)) {
-      const test = compile(comparison);
-      if (!test) return undefined;
-      alternatives.at(-1)?.push(test);
+      const bound = boundOf(comparison);
+      if (!bound) return undefined;
+      alternatives.at(-1)?.push(bound);
     }
   }
-  if (alternatives.some((tests) => tests.length === 0)) return undefined;
-  return (version) => alternatives.some((tests) => tests.every((test) => test(version)));
+  return alternatives.some((bounds) => bounds.length === 0) ? undefined : alternatives;
 }
 
-function compile([operator, text]: Comparison): Range | undefined {
-  const bound = parseVersion(text);
+function boundOf([operator, text]: Comparison): Bound | undefined {
+  const version = parseVersion(text);
   const accepts = Object.hasOwn(OPERATORS, operator) ? OPERATORS[operator] : undefined;
-  return bound && accepts && ((version) => accepts(compareVersions(version, bound)));
+  return version && accepts && { version, accepts };
 }
 
 function comparisonsOf(word: string): Comparison[] {

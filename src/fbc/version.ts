@@ -27,7 +27,17 @@ export function isIdentifier(part: string): boolean {
 
 export function compareVersions(a: Version, b: Version): number {
   const releaseLast = Number(a.prerelease.length === 0) - Number(b.prerelease.length === 0);
-  return compareLists(a.core, b.core) || releaseLast || compareLists(a.prerelease, b.prerelease);
+  return compareCores(a, b) || releaseLast || compareLists(a.prerelease, b.prerelease);
+}
+
+/** Compares major, minor and patch, or only the first few of them. */
+export function compareCores(a: Version, b: Version, numbers = 3): number {
+  for (let at = 0; at < numbers; at++) {
+    const first = a.core[at] ?? "";
+    const second = b.core[at] ?? "";
+    if (first !== second) return first.length - second.length || (first < second ? -1 : 1);
+  }
+  return 0;
 }
 
 /** An order for sorting, with what is not a version last. */
@@ -36,7 +46,8 @@ export function highestFirst(a = "", b = ""): number {
   return first && second ? compareVersions(second, first) : Number(!first) - Number(!second);
 }
 
-function compareLists(a: string[], b: string[]): number {
+/** Compares dot-separated identifiers as those of a pre-release. An empty list is the lowest. */
+export function compareLists(a: string[], b: string[]): number {
   for (const [index, part] of a.entries()) {
     const other = b[index];
     const order = other === undefined ? 1 : compareIdentifiers(part, other);

@@ -1,3 +1,7 @@
+import { printable } from "../runtime/printable.ts";
+
+export { printable };
+
 const MAX_QUOTED_CHARACTERS = 200;
 
 export function countOf(count: number, noun: string): string {
@@ -12,11 +16,6 @@ export function firstFew(items: readonly string[], few = 3): string {
 
 export function clip(text: string, characters: number): string {
   return text.length <= characters ? text : `${text.slice(0, characters - 1).replace(/\p{Surrogate}$/u, "")}…`;
-}
-
-/** Text from a catalog, made safe for one line of a terminal or a status. */
-export function printable(text: string): string {
-  return text.replace(/\p{Cc}/gu, (character) => `\\x${character.charCodeAt(0).toString(16).padStart(2, "0")}`);
 }
 
 export function quote(text: string): string {

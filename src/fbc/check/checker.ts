@@ -75,7 +75,11 @@ function subjectOf(member: Member): string {
   return member.schema === "olm.channel" ? subject + owner : subject;
 }
 
-function withGraph({ name, record, channels, bundles, others }: Package): CheckedPackage {
+export function withGraph({ name, record, channels, bundles, others }: Package): CheckedPackage {
+  const sorted = [...bundles.values()].sort(byName);
+  const apis = sorted.flatMap(({ traits, apis }) =>
+    traits?.apisHash && apis ? [[traits.apisHash, apis] as const] : [],
+  );
   const graph: PackageGraph = {
     name,
     hash: hashOf(
@@ -88,8 +92,9 @@ function withGraph({ name, record, channels, bundles, others }: Package): Checke
     channels: [...channels.values()]
       .map(({ name, hash, entries = [] }) => ({ name, hash, head: highestHead(entries, bundles), entries }))
       .sort(byName),
-    bundles: [...bundles.values()].map(({ name, hash, version }) => ({ name, hash, version })).sort(byName),
+    bundles: sorted.map(({ name, hash, version, release, traits }) => ({ name, hash, version, release, ...traits })),
     deprecations: others.flatMap(({ deprecations = [] }) => deprecations),
+    apis: apis.length > 0 ? Object.fromEntries(apis) : undefined,
   };
   const channel = graph.channels.find((each) => each.name === graph.defaultChannel) ?? graph.channels[0];
   return { graph, record, defaultHead: bundles.get(channel?.head ?? "") };

@@ -1,4 +1,4 @@
-import type { ChannelEntry, Deprecation } from "../graph.ts";
+import type { BundleTraits, ChannelEntry, Deprecation } from "../graph.ts";
 import type { Limits } from "../limits.ts";
 import type { Fields } from "../read/canonical.ts";
 import type { RecordKeys } from "../read/record.ts";
@@ -8,6 +8,7 @@ import { checkChannel } from "./channel.ts";
 import type { Report, Rule } from "./rules.ts";
 import { bundleRecord, channelRecord, deprecationsRecord, packageRecord } from "./schemas.ts";
 import type { Shape } from "./shape.ts";
+import { traitsOf } from "./traits.ts";
 
 /** What the rules across records need to know of one, and the rules that it breaks by itself. It is JSON. */
 export interface Facts {
@@ -15,6 +16,8 @@ export interface Facts {
   entries?: ChannelEntry[];
   version?: string;
   release?: string;
+  traits?: BundleTraits;
+  apis?: string[];
   deprecations?: Deprecation[];
   broken?: [rule: Rule, predicate: string][];
 }
@@ -34,8 +37,10 @@ function examineBySchema(fields: Fields, keys: RecordKeys, limits: Limits, repor
       return examinePackage(read(packageRecord), keys, report);
     case "olm.channel":
       return examineChannel(read(channelRecord), keys, report);
-    case "olm.bundle":
-      return checkBundle(read(bundleRecord), keys, limits, report);
+    case "olm.bundle": {
+      const bundle = read(bundleRecord);
+      return { ...checkBundle(bundle, keys, limits, report), ...traitsOf(bundle) };
+    }
     case "olm.deprecations":
       return examineDeprecations(read(deprecationsRecord), keys, report);
     case "":

@@ -1,6 +1,6 @@
 import type { Diff, NameChanges, PackageDiff } from "../../api/content.ts";
-import { type ChannelGraph, type Deprecation, type PackageGraph, supersededBy } from "../graph.ts";
-import { parseRange } from "../range.ts";
+import { type ChannelEntry, type ChannelGraph, type Deprecation, type PackageGraph, supersededBy } from "../graph.ts";
+import { RangeIndex } from "../range-index.ts";
 import { parseVersion, type Version } from "../version.ts";
 
 export function diffGraphs(from: PackageGraph[], to: PackageGraph[]): Diff {
@@ -73,11 +73,12 @@ function strandedIn(from: ChannelGraph, to: ChannelGraph, versions: Map<string, 
 
 function waysOn({ entries }: ChannelGraph, versions: Map<string, string | undefined>): (name: string) => boolean {
   const superseded = supersededBy(entries);
-  const ranges = entries.flatMap(({ name, skipRange }) => (skipRange ? { name, covers: parseRange(skipRange) } : []));
+  let ranges: RangeIndex<ChannelEntry> | undefined;
   return (name) => {
     if (superseded.has(name)) return true;
     const version = parseVersion(versions.get(name) ?? "") ?? versionInName(name);
-    return version !== undefined && ranges.some((range) => range.name !== name && range.covers?.(version));
+    ranges ??= new RangeIndex(entries);
+    return version !== undefined && ranges.find(version, (entry) => entry.name !== name) !== undefined;
   };
 }
 

@@ -3,6 +3,7 @@ import { expect, test } from "vitest";
 import { isImageReference } from "../../../src/fbc/check/image-reference.ts";
 import { RULES } from "../../../src/fbc/check/rules.ts";
 import { parseRange } from "../../../src/fbc/range.ts";
+import { RangeIndex } from "../../../src/fbc/range-index.ts";
 import { parseVersion } from "../../../src/fbc/version.ts";
 import { packageRecords } from "../../support/catalogs.ts";
 import { unpackRecords } from "../../support/pipeline.ts";
@@ -135,7 +136,8 @@ test.each([
   ["<=1.x", "1.9.0", "2.0.0"],
   [">1.2.x", "1.3.0", "1.2.9"],
 ])("the range %s holds %s and not %s", (text, inside, outside) => {
-  expect([inside, outside].map(parseVersion).map(parseRange(text))).toEqual([true, false]);
+  const index = new RangeIndex([{ skipRange: text }]);
+  expect([inside, outside].map((version) => index.find(parseVersion(version)) !== undefined)).toEqual([true, false]);
 });
 
 test.each(["^1.0.0", ">=1.0", ">=v1.0.0", "*", "|| 1.0.0", ">=1.0.0,<2.0.0", "=>1.0.0"])("%s is no range", (text) => {

@@ -1,0 +1,60 @@
+import { stableJson } from "../../runtime/hash.ts";
+import { embeddedCsv } from "../csv.ts";
+import type { BundleTraits } from "../graph.ts";
+import { hashOf } from "./checker.ts";
+import { type bundleRecord, gvkProperty } from "./schemas.ts";
+import { anything, flag, listOf, struct, text } from "./shape.ts";
+
+type Bundle = ReturnType<typeof bundleRecord>;
+
+const DEPENDENCIES = new Set(["olm.package.required", "olm.gvk.required", "olm.constraint"]);
+const TOLD_APART = new Set([...DEPENDENCIES, "olm.package", "olm.gvk", "olm.csv.metadata"]);
+
+const installation = struct({
+  installModes: listOf(struct({ type: text, supported: flag })),
+  apiServiceDefinitions: struct({ owned: listOf(anything) }),
+});
+
+export function traitsOf(bundle: Bundle): { traits: BundleTraits; apis?: string[] } {
+  const { image, relatedImages, properties } = bundle;
+  const apis = sortedSet(properties.filter(({ type }) => type === "olm.gvk").map(({ value }) => apiOf(value)));
+  const dependencies = properties.filter(({ type }) => DEPENDENCIES.has(type));
+  // Beside an image, embedded objects are only a copy to read.
+  const others = properties.filter(({ type }) => !TOLD_APART.has(type) && !(image && type === "olm.bundle.object"));
+  return {
+    traits: {
+      image: image || undefined,
+      // opm lists a bundle's own image among the related ones.
+      relatedImagesHash: hashOfSet(relatedImages.map((each) => each.image).filter((each) => each !== image)),
+      apisHash: hashOfSet(apis),
+      dependenciesHash: hashOfSet(dependencies.map(stableJson)),
+      propertiesHash: hashOfSet(others.map(stableJson)),
+      dependency: dependencies[0]?.type,
+      ...installationOf(bundle),
+    },
+    apis: apis.length > 0 ? apis : undefined,
+  };
+}
+
+function installationOf({ properties }: Bundle): Pick<BundleTraits, "installModes" | "ownsApiServices"> {
+  const spec = properties.find(({ type }) => type === "olm.csv.metadata")?.value ?? embeddedCsv(properties)?.spec;
+  const { installModes, apiServiceDefinitions } = installation(spec, "", []);
+  const supported = installModes.filter((mode) => mode.supported).map(({ type }) => type);
+  return {
+    installModes: installModes.length === 0 || supported.includes("AllNamespaces") ? undefined : sortedSet(supported),
+    ownsApiServices: apiServiceDefinitions.owned.length > 0 || undefined,
+  };
+}
+
+function apiOf(value: unknown): string {
+  const { group, version, kind } = gvkProperty(value, "", []);
+  return `${group}/${version}/${kind}`;
+}
+
+function sortedSet(items: string[]): string[] {
+  return [...new Set(items)].sort();
+}
+
+function hashOfSet(items: string[]): string | undefined {
+  return items.length > 0 ? hashOf(JSON.stringify(sortedSet(items))) : undefined;
+}

@@ -1,0 +1,49 @@
+import type { PackageGraph } from "../fbc/graph.ts";
+import type { Extension } from "./extension.ts";
+import { selects } from "./selector.ts";
+
+/** A ClusterCatalog, as far as it bears on what OLM picks. */
+export interface OlmCatalog {
+  name: string;
+  /** The label of its name need not be among them. */
+  labels: Record<string, string>;
+  priority: number;
+  /** Only those of the extensions are needed. */
+  packages: ReadonlyMap<string, PackageGraph>;
+  /** Whether its `availabilityMode` is `Unavailable`. */
+  unavailable?: boolean;
+  /** Why its packages are not known. */
+  unreadable?: string;
+}
+
+export interface UnreadableCatalog {
+  catalog: string;
+  reason: string;
+}
+
+const NAME_LABEL = "olm.operatorframework.io/metadata.name";
+
+export function byPackage(graphs: readonly PackageGraph[]): Map<string, PackageGraph> {
+  return new Map(graphs.map((graph) => [graph.name, graph]));
+}
+
+/** The catalogs that match an extension's selector, the highest priority first. */
+export function matchedBy({ selector }: Extension, catalogs: readonly OlmCatalog[]): OlmCatalog[] {
+  return catalogs
+    .filter(({ name, labels }) => selects(selector, { ...labels, [NAME_LABEL]: name }))
+    .sort((a, b) => b.priority - a.priority || (a.name < b.name ? -1 : 1));
+}
+
+/** Those of them that OLM reads. */
+export function usedBy(extension: Extension, catalogs: readonly OlmCatalog[]): OlmCatalog[] {
+  return matchedBy(extension, catalogs).filter(({ unavailable }) => !unavailable);
+}
+
+/** The catalogs that some extension uses and that could not be read. */
+export function unreadableFor(extensions: readonly Extension[], catalogs: readonly OlmCatalog[]): UnreadableCatalog[] {
+  return catalogs.flatMap((catalog) =>
+    catalog.unreadable && extensions.some((extension) => usedBy(extension, [catalog]).length > 0)
+      ? { catalog: catalog.name, reason: catalog.unreadable }
+      : [],
+  );
+}

@@ -1,0 +1,82 @@
+import { type OlmCatalog, type UnreadableCatalog, unreadableFor } from "./catalog.ts";
+import { explain, warningsOf } from "./explain.ts";
+import type { Extension } from "./extension.ts";
+import { type Resolution, resolve } from "./resolve.ts";
+
+export type Outcome = "UpToDate" | "Upgrades" | "Installs" | "NoBundle" | "Ambiguous" | "Unsupported";
+
+export interface Step {
+  bundle: string;
+  version: string;
+  catalog: string;
+}
+
+export interface ExtensionPlan {
+  name: string;
+  package: string;
+  installed?: { bundle: string; version: string };
+  /** Every hop until it settles or fails. */
+  steps: Step[];
+  outcome: Outcome;
+  message: string;
+  /** The catalog of the bundle on which it settles. */
+  catalog?: string;
+  warnings: string[];
+  /** It uses a catalog that could not be read, so the rest holds only for the other catalogs. */
+  incomplete?: true;
+}
+
+export interface Plan {
+  extensions: ExtensionPlan[];
+  incomplete?: true;
+  unreadable?: UnreadableCatalog[];
+}
+
+/** What OLM will do with each extension. */
+export function plan(extensions: readonly Extension[], catalogs: readonly OlmCatalog[]): Plan {
+  const unreadable = catalogs.flatMap(({ name, unreadable: reason }) => (reason ? { catalog: name, reason } : []));
+  return {
+    extensions: extensions.map((extension) => planOf(extension, catalogs, resolve(extension, catalogs))),
+    ...(unreadable.length > 0 && { incomplete: true, unreadable }),
+  };
+}
+
+export function planOf(extension: Extension, catalogs: readonly OlmCatalog[], resolution: Resolution): ExtensionPlan {
+  const { installed } = extension;
+  const { steps, end } = resolution;
+  const unread = unreadableFor([extension], catalogs).map(({ catalog }) => catalog);
+  const proviso = unread.length > 0 ? `not known without ${unread.join(", ")}; by the other catalogs alone: ` : "";
+  return {
+    name: extension.name,
+    package: extension.package,
+    ...(installed && { installed: { bundle: installed.name, version: installed.version } }),
+    steps: steps.map(({ bundle, catalog }) => ({
+      bundle: bundle.name,
+      version: bundle.version ?? "",
+      catalog: catalog.name,
+    })),
+    outcome: outcomeOf(extension, resolution),
+    message: proviso + explain(extension, catalogs, resolution),
+    ...(end.kind === "settled" && { catalog: end.pick.catalog.name }),
+    warnings: warningsOf(extension, resolution),
+    ...(unread.length > 0 && { incomplete: true }),
+  };
+}
+
+export function isFailure(outcome: Outcome): boolean {
+  return outcome === "NoBundle" || outcome === "Ambiguous" || outcome === "Unsupported";
+}
+
+function outcomeOf({ installed }: Extension, { steps, end }: Resolution): Outcome {
+  switch (end.kind) {
+    case "settled":
+    case "noCatalog":
+      return steps.length === 0 ? "UpToDate" : installed ? "Upgrades" : "Installs";
+    case "tie":
+      return "Ambiguous";
+    case "dependency":
+      return "Unsupported";
+    default:
+      return "NoBundle";
+  }
+}
