@@ -1,4 +1,4 @@
-import { backoffMs } from "../runtime/backoff.ts";
+import { backoffMs, waitAskedBy } from "../runtime/backoff.ts";
 
 const CONCURRENCY = 16;
 const AFTER_ERRORS = { firstMs: 500, longestMs: 30_000 };
@@ -68,7 +68,7 @@ export class WorkQueue {
       const errors = (this.#errors.get(key) ?? 0) + 1;
       this.#errors.set(key, errors);
       if (!this.#options.signal.aborted) this.#options.onError(key, error);
-      return backoffMs(errors, AFTER_ERRORS, key);
+      return Math.max(backoffMs(errors, AFTER_ERRORS, key), waitAskedBy(error));
     }
   }
 }

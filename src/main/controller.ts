@@ -65,7 +65,7 @@ export async function runController(flags: ControllerFlags): Promise<void> {
     process.stderr,
   );
   const store = await openStore(flags.dataDir, { log });
-  const api = new KubeApi({ kubeconfig: flags.kubeconfig });
+  const api = new KubeApi({ kubeconfig: flags.kubeconfig, direct: true });
   const metrics = new Registry();
   collectDefaultMetrics({ register: metrics });
   let isReady = false;

@@ -16,3 +16,8 @@ export function backoffMs(failures: number, { firstMs, longestMs }: Backoff, see
 export function pause(ms: number, signal: AbortSignal | undefined): Promise<boolean> {
   return sleep(ms, true, { signal }).catch(() => false);
 }
+
+/** The Retry-After that an error carries, or 0. */
+export function waitAskedBy(error: unknown): number {
+  return error instanceof Error && "retryAfterMs" in error ? Number(error.retryAfterMs) : 0;
+}

@@ -24,13 +24,13 @@ export class Cluster {
   }
 
   async list(): Promise<Catalog[]> {
-    const list = await this.#api.get<{ items: Catalog[] }>(CATALOGS_PATH).catch(ignoring(404)).catch(explain);
+    const list = await this.#api.get<{ items: Catalog[] }>(CATALOGS_PATH).catch(ignoring("NotFound")).catch(explain);
     if (!list) throw new Error("this cluster has no Catalog resource; install catalog-unpacker or pass --context");
     return list.items;
   }
 
   async get(name: string): Promise<Catalog> {
-    const catalog = await this.#api.get<Catalog>(`${CATALOGS_PATH}/${name}`).catch(ignoring(404)).catch(explain);
+    const catalog = await this.#api.get<Catalog>(`${CATALOGS_PATH}/${name}`).catch(ignoring("NotFound")).catch(explain);
     if (!catalog) throw new Error(`there is no catalog "${name}"; "kubectl catalog list" names them`);
     return catalog;
   }
@@ -38,7 +38,7 @@ export class Cluster {
   /** Gives undefined, having changed nothing, when the Catalog is no longer as it was read. */
   patch({ metadata: { name, resourceVersion } }: Catalog, patch: { metadata?: object }): Promise<Catalog | undefined> {
     const conditional = { ...patch, metadata: { ...patch.metadata, resourceVersion } };
-    return this.#api.merge<Catalog>(`${CATALOGS_PATH}/${name}`, conditional).catch(ignoring(409)).catch(explain);
+    return this.#api.merge<Catalog>(`${CATALOGS_PATH}/${name}`, conditional).catch(ignoring("Conflict")).catch(explain);
   }
 
   async mintToken({ namespace = this.#api.namespace, name }: ServiceAccount): Promise<string | undefined> {

@@ -18,7 +18,7 @@ export function clusterCatalogs(cluster: Cluster, synced: () => boolean): Catalo
     async writeStatus(catalog, status) {
       const path = `${CATALOGS_PATH}/${catalog.metadata.name}/status`;
       const object = { ...catalog, apiVersion: API_VERSION, kind: "Catalog", status };
-      const written = await api.replace<Catalog>(path, object).catch(ignoring(404, 409));
+      const written = await api.replace<Catalog>(path, object).catch(ignoring("NotFound", "Conflict"));
       if (written) watch.put(written);
       return written;
     },

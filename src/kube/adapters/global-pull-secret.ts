@@ -42,9 +42,9 @@ export function copyGlobalPullSecret(
       if (copy) await api.delete(path);
     } else if (!copy) {
       const metadata = { name: GLOBAL_PULL_SECRET_COPY };
-      await api.create(cluster.path("secrets"), { metadata, data: wanted.data }).catch(ignoring(409));
+      await api.create(cluster.path("secrets"), { metadata, data: wanted.data }).catch(ignoring("AlreadyExists"));
     } else if (stableJson(copy.data ?? {}) !== stableJson(wanted.data ?? {})) {
-      await api.replace(path, { metadata: copy.metadata, data: wanted.data }).catch(ignoring(409));
+      await api.replace(path, { metadata: copy.metadata, data: wanted.data }).catch(ignoring("Conflict"));
     }
   });
   original?.onChange(sync);

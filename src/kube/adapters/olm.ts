@@ -48,9 +48,9 @@ export function clusterOlm(cluster: Cluster, url: string): Olm {
       try {
         await send(api, write);
       } catch (error) {
-        if (!(error instanceof ApiError)) throw error;
-        const isOutdated = error.status === 409 || (error.status === 404 && "target" in write);
-        if (!isOutdated) throw new WriteRefused(error.message);
+        if (!(error instanceof ApiError) || error.isTransient) throw error;
+        const outdated = "target" in write ? ["Conflict", "NotFound"] : ["AlreadyExists"];
+        if (!outdated.includes(error.reason ?? "")) throw new WriteRefused(error.message);
       }
     },
   };

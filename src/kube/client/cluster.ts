@@ -29,10 +29,15 @@ export class Cluster {
   }
 
   /** A watch that `listed` waits for. */
-  watch<T extends KubeObject>(path: string, selectors?: WatchOptions["selectors"]): Watch<T> {
-    const watch = new Watch<T>({ api: this.api, path, selectors, log: this.log, signal: this.signal });
+  watch<T extends KubeObject>(path: string, selectors?: WatchOptions["selectors"], namesOnly = false): Watch<T> {
+    const watch = new Watch<T>({ api: this.api, path, selectors, namesOnly, log: this.log, signal: this.signal });
     this.#lists.push(watch.listed);
     return watch;
+  }
+
+  /** The same for one object of the controller's namespace. */
+  watchOne<T extends KubeObject>(resource: string, name: string): Watch<T> {
+    return this.watch<T>(this.path(resource), { fieldSelector: `metadata.name=${name}` });
   }
 
   /** Resolves when every watch that was started so far has its first list. */

@@ -1,5 +1,5 @@
 import { setMaxListeners } from "node:events";
-import { pause } from "../../runtime/backoff.ts";
+import { pause, waitAskedBy } from "../../runtime/backoff.ts";
 import { messageOf } from "../../api/failure.ts";
 import { ignoring } from "./api.ts";
 import { type Cluster, NAME } from "./cluster.ts";
@@ -40,6 +40,7 @@ export class Lease {
         else if (!stop.aborted) this.#hold(asked, lead);
       } catch (error) {
         log.warn(`cannot renew or take the lease: ${messageOf(error)}`);
+        await pause(Math.max(waitAskedBy(error) - TRY_EVERY_MS, 0), stop);
       }
       await pause(TRY_EVERY_MS, stop);
     }
@@ -68,7 +69,7 @@ export class Lease {
 
   async #claim(): Promise<boolean> {
     const { api } = this.#cluster;
-    const lease = await api.get<LeaseObject>(`${this.#path}/${NAME}`, timeout()).catch(ignoring(404));
+    const lease = await api.get<LeaseObject>(`${this.#path}/${NAME}`, timeout()).catch(ignoring("NotFound"));
     if (lease && !this.#mayTake(lease)) return false;
     // The API server insists on six digits of a second.
     const now = new Date().toISOString().replace("Z", "000Z");
@@ -82,7 +83,7 @@ export class Lease {
     const write = lease
       ? api.replace<LeaseObject>(`${this.#path}/${NAME}`, { ...lease, spec }, timeout())
       : api.create<LeaseObject>(this.#path, { metadata: { name: NAME }, spec });
-    const written = await write.catch(ignoring(409));
+    const written = await write.catch(ignoring(lease ? "Conflict" : "AlreadyExists"));
     if (written) this.#seen = { lease: written, at: performance.now() };
     return written !== undefined;
   }

@@ -1,8 +1,9 @@
-import { backoffMs, pause } from "../../runtime/backoff.ts";
+import { backoffMs, pause, waitAskedBy } from "../../runtime/backoff.ts";
 import { linesOf } from "../../runtime/lines.ts";
 import type { Logger } from "pino";
 import { messageOf } from "../../api/failure.ts";
-import { ApiError, type KubeApi, throwUnlessOk } from "./api.ts";
+import type { KubeApi } from "./api.ts";
+import { ApiError, errorOf } from "./errors.ts";
 
 const PAGE_SIZE = 250;
 const LIST_TIMEOUT_MS = 60_000;
@@ -17,6 +18,8 @@ export interface WatchOptions {
   /** The collection, such as `/api/v1/namespaces/x/pods`. */
   path: string;
   selectors?: { labelSelector?: string; fieldSelector?: string };
+  /** Keeps only each object's name and version. Not even annotations, in which kubectl leaves a copy of the data. */
+  namesOnly?: boolean;
   /** The server ends each watch after this long, so one that stays silent for longer has a dead connection. */
   watchSeconds?: number;
   log: Logger;
@@ -70,19 +73,21 @@ export class Watch<T extends KubeObject> {
     const { signal, log, path } = this.#options;
     for (let failures = 1; !signal.aborted; failures++) {
       const started = performance.now();
+      let askedMs = 0;
       try {
         this.#version ??= await this.#list();
         onListed();
         await this.#watch(this.#version);
       } catch (error) {
         // 410 says that our version is too old; after a restore of etcd other answers say that it is too new.
-        if (error instanceof ApiError) this.#version = undefined;
+        if (error instanceof ApiError && error.status !== 429) this.#version = undefined;
+        askedMs = waitAskedBy(error);
         // Events have no bookmarks, so a quiet watch of them ends in a 410 every few minutes.
         const level = error instanceof ApiError && error.status === 410 ? "debug" : "warn";
         if (!signal.aborted) log[level]({ path }, `the watch broke, and starts again: ${messageOf(error)}`);
       }
       if (performance.now() - started > RETRIES.longestMs) failures = 0;
-      else await pause(backoffMs(failures, RETRIES), signal);
+      await pause(Math.max(failures && backoffMs(failures, RETRIES), askedMs), signal);
     }
   }
 
@@ -91,8 +96,9 @@ export class Watch<T extends KubeObject> {
     let page: Page<T> | undefined;
     do {
       const path = this.#pathWith({ limit: String(PAGE_SIZE), continue: page?.metadata.continue ?? "" });
-      page = await this.#limited(LIST_TIMEOUT_MS, (signal) => this.#options.api.get<Page<T>>(path, signal));
-      for (const object of page.items) objects.set(nameOf(object), trimmed(object));
+      const headers = this.#accepting("PartialObjectMetadataList");
+      page = await this.#limited(LIST_TIMEOUT_MS, (signal) => this.#options.api.get<Page<T>>(path, signal, headers));
+      for (const object of page.items) objects.set(nameOf(object), this.#trimmed(object));
     } while (page.metadata.continue);
 
     const before = this.#objects;
@@ -108,8 +114,10 @@ export class Watch<T extends KubeObject> {
     const { api, watchSeconds = 30 } = this.#options;
     const query = { watch: "true", resourceVersion, allowWatchBookmarks: "true", timeoutSeconds: String(watchSeconds) };
     return this.#limited(watchSeconds * 1250, async (signal) => {
-      const response = await api.open(this.#pathWith(query), { signal });
-      await throwUnlessOk(response);
+      const headers = this.#accepting("PartialObjectMetadata");
+      const response = await api.open(this.#pathWith(query), { signal, headers });
+      const error = await errorOf(response);
+      if (error) throw error;
       for await (const line of linesOf(response)) this.#receive(JSON.parse(line) as WatchEvent<T>);
     });
   }
@@ -124,8 +132,18 @@ export class Watch<T extends KubeObject> {
     const known = this.#objects.get(nameOf(object));
     if (known && isNewer(known.metadata?.resourceVersion, object.metadata?.resourceVersion)) return;
     if (deleted) this.#objects.delete(nameOf(object));
-    else this.#objects.set(nameOf(object), trimmed(object));
+    else this.#objects.set(nameOf(object), this.#trimmed(object));
     this.#announce(object);
+  }
+
+  #accepting(kind: string): Record<string, string> {
+    return this.#options.namesOnly ? { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` } : {};
+  }
+
+  #trimmed(object: T): T {
+    const { name, resourceVersion } = object.metadata ?? {};
+    delete object.metadata?.managedFields;
+    return this.#options.namesOnly ? { ...object, metadata: { name, resourceVersion } } : object;
   }
 
   #announce(object: T): void {
@@ -154,11 +172,6 @@ export class Watch<T extends KubeObject> {
 
 function nameOf(object: KubeObject): string {
   return object.metadata?.name ?? "";
-}
-
-function trimmed<T extends KubeObject>(object: T): T {
-  delete object.metadata?.managedFields;
-  return object;
 }
 
 function isNewer(version: string | undefined, than: string | undefined): boolean {

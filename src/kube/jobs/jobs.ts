@@ -62,7 +62,7 @@ export class ClusterJobs implements Jobs {
     if (template instanceof Failure) return this.#refuse(task, template);
     try {
       const manifest = jobManifest(task, template);
-      const job = await this.#options.cluster.api.create<V1Job>(this.#path, manifest).catch(ignoring(409));
+      const job = await this.#options.cluster.api.create<V1Job>(this.#path, manifest).catch(ignoring("AlreadyExists"));
       if (job) this.#jobs.put(job);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
@@ -86,9 +86,9 @@ export class ClusterJobs implements Jobs {
       (part) => user.extra?.[`authentication.kubernetes.io/pod-${part}`]?.[0],
     );
     if (!podName || !podUid) return "stranger";
-    const pod = await cluster.api.get<V1Pod>(`${cluster.path("pods")}/${podName}`).catch(ignoring(404));
+    const pod = await cluster.api.get<V1Pod>(`${cluster.path("pods")}/${podName}`).catch(ignoring("NotFound"));
     const owner = pod?.metadata?.uid === podUid ? ownerOf(pod, "Job") : undefined;
-    const job = owner && (await cluster.api.get<V1Job>(`${this.#path}/${owner.name}`).catch(ignoring(404)));
+    const job = owner && (await cluster.api.get<V1Job>(`${this.#path}/${owner.name}`).catch(ignoring("NotFound")));
     const isLive = job && job.metadata?.uid === owner.uid && !job.metadata.deletionTimestamp;
     return (isLive && this.#view(job)) || "stranger";
   }

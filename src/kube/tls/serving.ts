@@ -93,7 +93,7 @@ export function publishAuthority(
     const write = published
       ? cluster.api.replace(`${path}/${CA_CONFIG_MAP}`, { metadata: published.metadata, data })
       : cluster.api.create(path, { metadata: { name: CA_CONFIG_MAP }, data });
-    await write.catch(ignoring(409));
+    await write.catch(ignoring(published ? "Conflict" : "AlreadyExists"));
   });
   configMaps.onChange(publish, signal);
   certificate.onChange(publish, signal);
@@ -140,7 +140,7 @@ async function keepOwn({ cluster, secrets, names }: TlsOptions): Promise<Partial
         stringData,
       })
     : cluster.api.create<V1Secret>(path, { metadata: { name: TLS_SECRET }, type: "kubernetes.io/tls", stringData });
-  const written = await write.catch(ignoring(409));
+  const written = await write.catch(ignoring(secret ? "Conflict" : "AlreadyExists"));
   if (written) secrets.put(written);
   return written && stringData;
 }
