@@ -28,10 +28,10 @@ export class FileCatalogs implements Catalogs {
   declare(declared: DeclaredCatalog[]): void {
     const names = declared.map(({ name }) => name);
     for (const { metadata } of this.list()) if (!names.includes(metadata.name)) this.#delete(metadata);
-    for (const { name, annotations, spec } of declared) {
+    for (const { name, annotations, labels, spec } of declared) {
       const known = this.get(name) ?? blank(name, spec);
       const generation = known.metadata.generation + Number(stableJson(known.spec) !== stableJson(spec));
-      const catalog = { ...known, metadata: { ...known.metadata, annotations, generation }, spec };
+      const catalog = { ...known, metadata: { ...known.metadata, annotations, labels, generation }, spec };
       if (stableJson(catalog) !== stableJson(this.get(name) ?? null)) this.#save(catalog);
     }
   }

@@ -1,12 +1,14 @@
+import { stat } from "node:fs/promises";
 import { pause } from "../runtime/backoff.ts";
 import type { Logger } from "pino";
 import { messageOf } from "../api/failure.ts";
-import { type ManifestFiles, type Manifests, parseManifests, readManifestFiles } from "./manifests.ts";
+import { type ManifestFiles, readManifestFiles } from "./manifest-files.ts";
+import { type Manifests, parseManifests } from "./manifests.ts";
 
 const READ_EVERY_MS = 400;
 
 export interface FollowOptions {
-  /** A file or a folder. */
+  /** A file, a folder or `-`. */
   path: string | undefined;
   apply(manifests: Manifests): Promise<void>;
   log: Logger;
@@ -15,17 +17,25 @@ export interface FollowOptions {
 
 /** Applies the manifests now and as they change. A fault throws at first; later it is logged and changes nothing. */
 export async function followManifests(options: FollowOptions): Promise<void> {
-  const files = await read(options);
+  const { path } = options;
+  const files = path === undefined ? [] : await readManifestFiles(path);
   const manifests = parseManifests(files);
   await options.apply(manifests);
-  void keepApplying(options, JSON.stringify(files), manifests);
+  // A pipe is empty the second time, which must not delete its Catalogs.
+  const canChange = path !== undefined && path !== "-" && !(await stat(path)).isFIFO();
+  void keepApplying(options, async () => (canChange ? readManifestFiles(path) : files), files, manifests);
 }
 
-async function keepApplying(options: FollowOptions, first: string, manifests: Manifests): Promise<void> {
-  let [seen, parsed, complaint] = [first, first, ""];
+async function keepApplying(
+  options: FollowOptions,
+  read: () => Promise<ManifestFiles>,
+  first: ManifestFiles,
+  manifests: Manifests,
+): Promise<void> {
+  let [seen, parsed, complaint] = [JSON.stringify(first), JSON.stringify(first), ""];
   while (await pause(READ_EVERY_MS, options.signal)) {
     try {
-      const files = await read(options);
+      const files = await read();
       const text = JSON.stringify(files);
       // A file that is being saved is empty for a moment, which must not delete its Catalogs.
       const isSettled = text === seen;
@@ -39,8 +49,4 @@ async function keepApplying(options: FollowOptions, first: string, manifests: Ma
       complaint = messageOf(error);
     }
   }
-}
-
-async function read({ path }: FollowOptions): Promise<ManifestFiles> {
-  return path === undefined ? [] : readManifestFiles(path);
 }

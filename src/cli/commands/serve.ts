@@ -17,7 +17,7 @@ export function serveCommand(): Command {
   const command = new Command("serve")
     .description("serve catalogs over plain HTTP, with no cluster")
     .argument("[source...]", SOURCE_HELP)
-    .option("-f, --filename <path>", "a file or folder of Catalogs, Secrets and ConfigMaps, which is watched")
+    .option("-f, --filename <path>", "a file or folder of Catalogs, Secrets and ConfigMaps, which is watched, or -")
     .option("--data-dir <path>", "keep revisions and statuses here (default: a temporary folder)")
     .addHelpText("after", EXAMPLES);
   return addSourceFlags(addServerFlags(command, "127.0.0.1:8080")).action(serve);

@@ -64,6 +64,10 @@ test("manifests are watched: an edit is published, a fault changes nothing, and 
   await server.until(() => server.stderr.includes("the last good manifests stay in use"));
   expect(await server.all("c")).toBe(lines("b"));
 
+  write({ ...FROM_MAP, kind: "catalog" }, configMap("m", lines("b")));
+  await server.until(() => server.stderr.includes('no kind "catalog"; write Catalog (the last good manifests stay'));
+  expect(await server.all("c")).toBe(lines("b"));
+
   write(configMap("m", lines("b")));
   await waitFor(async () => (await fetch(`${server.url}/catalogs/c/api/v1/all`)).status === 404);
 });
