@@ -10,11 +10,12 @@ RUN node scripts/build.js
 
 FROM ${BASE_IMAGE}
 # ssh refuses to run under a UID that has no passwd entry, and libnss-wrapper lends it one.
+# tini reaps the processes that git leaves behind, which Node as PID 1 would not.
 RUN apt-get update \
-  && apt-get install --yes --no-install-recommends ca-certificates git libnss-wrapper openssh-client \
+  && apt-get install --yes --no-install-recommends ca-certificates git libnss-wrapper openssh-client tini \
   && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 COPY package.json LICENSE /app/
 COPY --from=build /app/dist /app/dist
 # Any other UID works as well: the image's files are only read.
 USER 65532:65532
-ENTRYPOINT ["node", "/app/dist/cli.js"]
+ENTRYPOINT ["tini", "--", "node", "/app/dist/cli.js"]

@@ -144,7 +144,7 @@ export class Cluster {
 function controllerPid() {
   const isController = (pid) => {
     try {
-      return readFileSync(`/proc/${pid}/cmdline`, "utf8").includes("/app/dist/cli.js\0controller");
+      return readFileSync(`/proc/${pid}/cmdline`, "utf8").startsWith("node\0/app/dist/cli.js\0controller");
     } catch {
       return false;
     }

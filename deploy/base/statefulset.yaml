@@ -15,6 +15,7 @@ spec:
       labels: { app.kubernetes.io/name: catalog-unpacker, app.kubernetes.io/component: controller }
     spec:
       serviceAccountName: catalog-unpacker
+      nodeSelector: { kubernetes.io/os: linux }
       enableServiceLinks: false
       terminationGracePeriodSeconds: 30
       securityContext:

@@ -18,6 +18,7 @@ export type FailureReason =
   | "ImagePullFailed"
   | "Unschedulable"
   | "JobRefused"
+  | "ApiUnavailable"
   | "MountFailed"
   | "OutOfMemory"
   | "DeadlineExceeded"
@@ -78,17 +79,27 @@ export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && "code" in error && typeof error.code === "string" ? error.code : undefined;
 }
 
+export const STORAGE_FULL = {
+  reason: "StorageFull",
+  message: "the disk is full; free some space or use a larger volume",
+  retry: "withBackoff",
+} as const;
+
+export function isDiskFull(error: unknown): boolean {
+  return codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT";
+}
+
+/** For a `catch`, where work can go on without what a full disk refused. */
+export function ignoringFullDisk(error: unknown): undefined {
+  if (!isDiskFull(error)) throw error;
+}
+
 function asFailure(error: unknown): Failure {
   if (error instanceof Failure) return error;
-  if (codeOf(error) === "ENOSPC" || codeOf(error) === "EDQUOT") {
-    return new Failure("StorageFull", "the disk is full; free some space or use a larger volume", {
-      retry: "withBackoff",
-    });
-  }
+  if (isDiskFull(error)) return new Failure(STORAGE_FULL.reason, STORAGE_FULL.message, STORAGE_FULL);
   return new Failure("InternalError", messageOf(error), { retry: "withBackoff" });
 }
 
-/** Also replaces half a surrogate pair, as the API server would: a status must read back as it was written. */
 export function shorten(message: string): string {
   const bytes = Buffer.from(message);
   return bytes.length <= MAX_MESSAGE_BYTES ? bytes.toString() : `${bytes.toString("utf8", 0, MAX_MESSAGE_BYTES - 6)}…`;

@@ -3,7 +3,11 @@ import { recipe } from "./recipe.ts";
 import { exactSource } from "./source.ts";
 import { MAX_HISTORY } from "./spec.ts";
 
-const text = z.string().max(4096);
+export const MAX_TEXT_LENGTH = 4096;
+export const MAX_REASON_LENGTH = 64;
+
+const text = z.string().max(MAX_TEXT_LENGTH);
+const reason = z.string().max(MAX_REASON_LENGTH).describe("The cause, in one word.");
 const hash = z.string().max(71);
 const time = z.string().meta({ format: "date-time" });
 const count = z.int().min(0);
@@ -13,7 +17,7 @@ export const MAX_HINTS = 128;
 export const hints = z.array(z.string().max(71)).max(MAX_HINTS);
 
 const failureReport = z.object({
-  reason: z.string().max(64).describe("The cause, in one word."),
+  reason,
   message: text.describe("What happened and what to do."),
   retry: z.enum(["withBackoff", "onChange"]).describe("Whether a retry can fix it, or only a change."),
   notBefore: time.optional().describe("The source's Retry-After: no retry comes before this time."),
@@ -38,6 +42,10 @@ const revision = z.object({
 
 const publishedRevision = revision.extend({ publishedAt: time.describe("When it became the served revision.") });
 
+const earlierRevision = publishedRevision.extend({
+  sameFilterAs: hash.optional().describe("In place of a long filter, the key of the kept revision that shows it."),
+});
+
 const proposedRevision = revision.extend({
   reason: z
     .enum(["AwaitingApproval", "InvalidCatalog", "Pinned", "Restoring", "ReplicationFailed"])
@@ -49,6 +57,7 @@ const attempt = z.object({
   ...recipe.shape,
   number: count.describe("Counts this Catalog's attempts."),
   job: z.string().max(63).optional().describe("The Job that runs or ran it."),
+  credentials: hash.optional().describe("A salted hash of that Job's credentials. New ones retry a failure at once."),
   digest: hash.optional().describe("The revision that it ended in."),
   failure: failureReport.optional().describe("Why it failed. During a retry, why the try before did."),
   failures: count.optional().describe("How many tries in a row have failed."),
@@ -59,7 +68,7 @@ const attempt = z.object({
 export const condition = z.object({
   type: z.string().max(64).describe("Ready, Serving, Unpacked, Stalled or OfferedToOLM."),
   status: z.enum(["True", "False", "Unknown"]).describe("Whether the condition holds."),
-  reason: z.string().max(64).describe("The cause, in one word."),
+  reason,
   message: text.describe("The cause in a sentence, with the fix."),
   observedGeneration: z.int().describe("The generation that it was decided from."),
   lastTransitionTime: time.describe("When status last changed."),
@@ -74,7 +83,7 @@ export const catalogStatus = z.object({
   revision: publishedRevision.optional().describe("The served revision."),
   proposed: proposedRevision.optional().describe("A newer revision that is stored and readable, but not served."),
   history: z
-    .array(publishedRevision)
+    .array(earlierRevision)
     .max(MAX_HISTORY + 1)
     .optional()
     .describe("Earlier revisions, newest first."),
@@ -82,13 +91,16 @@ export const catalogStatus = z.object({
     .object({
       request: hash.describe("A hash of the source and the filter."),
       inputs: hash.describe("A hash of the request, the objects that it refers to and the refresh annotation."),
+      basis: hash.optional().describe("The same without credentials, which matter only after a failure."),
       failure: failureReport.optional().describe("Why the source could not be resolved."),
     })
     .optional()
     .describe("The outcome of resolving the source last time."),
   attempt: attempt.optional().describe("The newest attempt to unpack. It outlives its Job."),
   restore: attempt.optional().describe("An attempt to unpack again a revision of which no copy is left."),
-  lost: hash.optional().describe("A served revision that could not be restored. Cleared by the next publish."),
+  lost: hash
+    .optional()
+    .describe("A served revision that neither a replica nor its source has. Cleared when it is back or replaced."),
   lastHandledRefresh: text.optional().describe("The newest value of the refresh annotation that was acted on."),
   conditions: z
     .array(condition)

@@ -18,13 +18,14 @@ export function eventsBetween(before: CatalogStatus, after: CatalogStatus): Cata
   ) {
     tell("Normal", "Unpacking", `${unpacked.message} in Job ${attempt?.job}`);
   }
-  if (restore && !before.restore) tell("Warning", "Restoring", "no copy of a revision is left; unpacking it again");
+  if (restore && !before.restore)
+    tell("Warning", "Restoring", "no copy of a revision is left; unpacking it again");
   if (after.lost && !before.lost && serving) tell("Warning", "ContentLost", serving.message);
   if (revision && revision.digest !== before.revision?.digest) {
     const what = revision.changes ?? `${countOf(revision.packages, "package")}, ${countOf(revision.bundles, "bundle")}`;
     tell("Normal", "Published", `published revision ${revision.digest}: ${what}`);
     if (revision.warnings) tell("Warning", "PackageFilter", revision.warnings);
-  } else if (serving?.status === "True" && wasServing?.reason === "Restoring") {
+  } else if (serving?.status === "True" && wasServing?.status === "False") {
     tell("Normal", "Restored", serving.message);
   }
   if (proposed && proposed.message !== before.proposed?.message && proposed.message !== ready?.message) {

@@ -7,7 +7,7 @@ import { idOf } from "../store/archive.ts";
 import { referenceKey } from "../unpack/unpacker.ts";
 import { keyOf } from "./decide/fetch.ts";
 import { jobOf } from "./decide/jobs.ts";
-import { changesKey, copyKey, type Observed, type RevisionName } from "./decide/observed.ts";
+import { changesKey, copyKey, isAtHand, type Observed, type RevisionName } from "./decide/observed.ts";
 import type { Changes } from "./decide/publish.ts";
 import type { Reconciler } from "./reconciler.ts";
 import { requestOf } from "./resolve/request.ts";
@@ -30,7 +30,7 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
   const candidates = [status.revision, status.proposed, uploaded, kept.find((it) => it.key === key), ...pinned];
   const copies = await copiesOf(catalog, [...candidates, restored], reconciler);
   const atHand = (revisions: (RevisionName | undefined)[]): RevisionName[] =>
-    revisions.filter((revision) => revision !== undefined).filter((revision) => copies.get(copyKey(revision)));
+    revisions.filter((it) => it !== undefined).filter((it) => isAtHand(it, { copies }));
   const changes = await changesOf(catalog, atHand([status.revision, ...pinned]), atHand(candidates), reconciler);
 
   const exacts = [exact, ...[status.attempt, status.restore, ...kept].map((recipe) => recipe?.resolvedSource)];
@@ -49,6 +49,7 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
     copies,
     changes,
     replication,
+    isUnsaved: reconciler.catalogs.isUnsaved?.(metadata.uid) ?? false,
     address: reconciler.address(),
     offer: reconciler.offerOf?.(catalog),
     sources,
@@ -64,7 +65,7 @@ async function copiesOf(
   const copies: Observed["copies"] = new Map();
   for (const revision of wanted) {
     if (revision && !copies.has(copyKey(revision)))
-      copies.set(copyKey(revision), (await revisions.obtain(idOf(catalog, revision))) === "here");
+      copies.set(copyKey(revision), await revisions.obtain(idOf(catalog, revision)));
   }
   return copies;
 }
@@ -96,5 +97,7 @@ async function versionsOf(
   { references, sources }: Reconciler,
 ): Promise<Observed["versions"]> {
   const named = exacts.flatMap((exact) => (exact ? sources.references(exact, references.install()) : []));
-  return new Map(named.map((reference) => [referenceKey(reference), references.version(reference)]));
+  const versions: Observed["versions"] = new Map();
+  for (const reference of named) versions.set(referenceKey(reference), await references.version(reference));
+  return versions;
 }

@@ -16,6 +16,10 @@ export interface Catalogs {
   onChange(listener: (name: string) => void): void;
   /** Writes only over the version that `catalog` has. Undefined when that is no longer the newest. */
   writeStatus(catalog: Catalog, status: CatalogStatus): Promise<Catalog | undefined>;
+  /** Whether this Catalog's newest status is only in memory, because the disk is full. */
+  isUnsaved?(uid: string): boolean;
+  /** Whether a status that cannot be read, or could not be replaced, may name more of this Catalog's revisions. */
+  mayNameMore?(uid: string): boolean;
   /** Best effort: an Event that is lost stops nothing. */
   emit(catalog: Catalog, event: CatalogEvent): void;
 }
@@ -30,7 +34,7 @@ export interface CatalogEvent {
 export interface References {
   read(reference: ObjectReference): Promise<ObjectData | undefined>;
   /** Changes when the object's data does. Undefined when there is no such object. */
-  version(reference: ObjectReference): string | undefined;
+  version(reference: ObjectReference): Promise<string | undefined>;
   install(): Install;
   /** The variables that every Catalog may use, such as `kube_minor_version`. */
   variables(): Record<string, string>;
@@ -55,6 +59,8 @@ export interface Job {
   failure?: FailureReport;
   /** Why it cannot run for now, such as a pod that no node has room for. */
   obstacle?: FailureReport;
+  /** Whether an autoscaler is adding a node for it. */
+  awaitsNode?: boolean;
 }
 
 export interface Jobs {
@@ -73,10 +79,10 @@ export interface Jobs {
 }
 
 /**
- * What this replica has of a revision. `partial`: sound records, which are served, but not all that is kept beside them.
- * `absent`: every replica has said that it has none. `unknown`: one that may have it cannot be asked, or this disk is full.
+ * Whether this replica has a revision. `absent`: every replica has said that it has none.
+ * `unknown`: one that may have it cannot be asked, or this disk is full.
  */
-export type Copy = "here" | "partial" | "absent" | "unknown";
+export type Copy = "here" | "absent" | "unknown";
 
 /** The stored revisions, on this replica's volume and on its peers'. */
 export interface Revisions {
@@ -102,7 +108,8 @@ export interface Access {
 
 export interface Peer {
   name: string;
-  url: string;
+  /** Undefined while its pod has no address. */
+  url: string | undefined;
   ready: boolean;
 }
 

@@ -24,6 +24,11 @@ export const LIMIT_FLAGS: Record<keyof Limits, string> = {
   aliasExpansion: "--max-alias-expansion",
 };
 
+/** A parsed value takes about a hundred bytes of memory, however short its text. */
+export function maxValuesOf({ recordBytes }: Limits): number {
+  return Math.floor(Math.max(recordBytes, DEFAULT_LIMITS.recordBytes) / 64);
+}
+
 /** A size as the limit flags take it, such as `64Mi`. */
 export function formatSize(bytes: number): string {
   const power = [4, 3, 2, 1].find((candidate) => bytes >= 1024 ** candidate && bytes % 1024 ** candidate === 0);

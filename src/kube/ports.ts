@@ -12,7 +12,8 @@ import { ClusterJobs } from "./jobs/jobs.ts";
 import { clusterPeers } from "./adapters/peers.ts";
 import { ClusterReferences, secretsMountedBy } from "./adapters/references.ts";
 import { repeat } from "./client/repeat.ts";
-import { publishAuthority, ServingCertificate, TLS_SECRET } from "./tls/serving.ts";
+import { NamedObjects } from "./client/named-objects.ts";
+import { CA_CONFIG_MAP, publishAuthority, ServingCertificate, TLS_SECRET } from "./tls/serving.ts";
 import { clusterAccess } from "./adapters/tokens.ts";
 import { followVersion } from "./adapters/variables.ts";
 
@@ -47,20 +48,22 @@ export async function connectPorts(cluster: Cluster, options: ClusterPortsOption
   let isSynced = false;
   let variables: Record<string, string> = {};
   const catalogs = clusterCatalogs(cluster, () => isSynced);
-  const secrets = cluster.watch<V1Secret>(cluster.path("secrets"));
-  const configMaps = cluster.watch<V1ConfigMap>(cluster.path("configmaps"));
+  const tlsSecret = cluster.watchOne<V1Secret>("secrets", TLS_SECRET);
+  const globalCopy = cluster.watchOne<V1Secret>("secrets", GLOBAL_PULL_SECRET_COPY);
+  const authority = cluster.watchOne<V1ConfigMap>("configmaps", CA_CONFIG_MAP);
+  const jobSettings = cluster.watchOne<V1ConfigMap>("configmaps", JOB_SETTINGS.configMap);
   const accounts = cluster.watch<V1ServiceAccount>(cluster.path("serviceaccounts"));
   const [pod, certificate] = await Promise.all([
     podName === undefined ? undefined : ownPod(cluster, podName),
-    ServingCertificate.follow({ cluster, secrets, ...options.tls }),
+    ServingCertificate.follow({ cluster, secrets: tlsSecret, ...options.tls }),
   ]);
 
   const account = pod?.spec?.serviceAccountName ?? NAME;
-  const settings = (): JobSettings | Failure => parseJobSettings(configMaps.get(JOB_SETTINGS.configMap)?.data);
+  const settings = (): JobSettings | Failure => parseJobSettings(jobSettings.get(JOB_SETTINGS.configMap)?.data);
   const global = globalPullSecret ? [{ kind: "Secret" as const, name: GLOBAL_PULL_SECRET_COPY }] : [];
   const references = new ClusterReferences({
-    secrets,
-    configMaps,
+    secrets: new NamedObjects(cluster, "secrets"),
+    configMaps: new NamedObjects(cluster, "configmaps"),
     accounts,
     accountNames: () =>
       [settings()].flatMap((jobs) => (jobs instanceof Failure ? [account] : [account, jobs.serviceAccountName])),
@@ -68,6 +71,7 @@ export async function connectPorts(cluster: Cluster, options: ClusterPortsOption
     install: { ...options.install, pullSecrets: global },
     variables: () => variables,
   });
+  jobSettings.onChange(() => references.changed());
   const versionKnown = followVersion(cluster, (next) => {
     variables = next;
     references.changed();
@@ -97,8 +101,8 @@ export async function connectPorts(cluster: Cluster, options: ClusterPortsOption
       isSynced = true;
     }),
     lead(term) {
-      publishAuthority(cluster, configMaps, certificate, term);
-      copyGlobalPullSecret(cluster, secrets, globalPullSecret, term);
+      publishAuthority(cluster, authority, certificate, term);
+      copyGlobalPullSecret(cluster, globalCopy, globalPullSecret, term);
     },
   };
 }

@@ -2,7 +2,6 @@ import { randomUUID } from "node:crypto";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { pino } from "pino";
 import { collectDefaultMetrics, Registry } from "prom-client";
 import type { ReadAccess } from "../api/spec.ts";
 import { Controller } from "../controller/controller.ts";
@@ -23,6 +22,7 @@ import { openStore, type Store } from "../store/store.ts";
 import { createSources } from "../unpack/table.ts";
 import type { UploadTarget } from "../unpack/job/task.ts";
 import type { Install } from "../unpack/unpacker.ts";
+import { jsonLog } from "../runtime/log.ts";
 import { aborted, interruptSignal } from "../runtime/interrupt.ts";
 import { type ListenAddress, localAuthority } from "./listen-address.ts";
 
@@ -60,10 +60,7 @@ interface Replica {
 
 export async function runController(flags: ControllerFlags): Promise<void> {
   const stop = interruptSignal();
-  const log = pino(
-    { level: flags.logLevel, base: null, formatters: { level: (level) => ({ level }) } },
-    process.stderr,
-  );
+  const log = jsonLog({ level: flags.logLevel, base: null, formatters: { level: (level) => ({ level }) } });
   const store = await openStore(flags.dataDir, { log });
   const api = new KubeApi({ kubeconfig: flags.kubeconfig, direct: true });
   const metrics = new Registry();

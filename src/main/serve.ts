@@ -1,5 +1,4 @@
 import { fileURLToPath } from "node:url";
-import { type Logger, pino } from "pino";
 import { Registry } from "prom-client";
 import { Controller } from "../controller/controller.ts";
 import type { Catalogs } from "../controller/ports.ts";
@@ -10,13 +9,13 @@ import { type DataDirectory, openDataDirectory } from "../standalone/data-direct
 import { followManifests } from "../standalone/follow-manifests.ts";
 import type { DeclaredCatalog } from "../standalone/manifests.ts";
 import { FileReferences } from "../standalone/references.ts";
+import { StatusFiles } from "../standalone/status-files.ts";
 import { openStore } from "../store/store.ts";
 import { createSources } from "../unpack/table.ts";
 import type { Install } from "../unpack/unpacker.ts";
+import { logForPeople } from "../runtime/log.ts";
 import { aborted, interruptSignal } from "../runtime/interrupt.ts";
 import { type ListenAddress, localAuthority } from "./listen-address.ts";
-
-const WARNING_LEVEL = 40;
 
 export interface ServeFlags {
   listen: ListenAddress;
@@ -51,8 +50,8 @@ async function serve(
   const log = logForPeople(flags.logLevel);
   const { limits } = flags.install;
   const store = await openStore(data.store, { log });
-  const catalogs = new FileCatalogs(data.catalogs);
-  const references = new FileReferences(flags.install);
+  const catalogs = new FileCatalogs(new StatusFiles(data.catalogs, log));
+  const references = new FileReferences(flags.install, data.salt);
   await followManifests({
     path: flags.filename,
     async apply(manifests) {
@@ -105,18 +104,4 @@ function printContentUrls(catalogs: Catalogs, url: string): void {
   };
   catalogs.onChange(print);
   for (const { metadata } of catalogs.list()) print(metadata.name);
-}
-
-function logForPeople(level: string): Logger {
-  const write = (line: string): void => {
-    const { catalog, reason, msg, level } = JSON.parse(line) as {
-      catalog?: string;
-      reason?: string;
-      msg: string;
-      level: number;
-    };
-    const parts = [catalog, level >= WARNING_LEVEL ? reason : undefined, msg];
-    process.stderr.write(`${parts.filter(Boolean).join(": ")}\n`);
-  };
-  return pino({ level }, { write });
 }

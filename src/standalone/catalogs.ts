@@ -1,27 +1,24 @@
 import { randomUUID } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
 import type { Catalog } from "../api/catalog.ts";
 import type { CatalogStatus } from "../api/status.ts";
 import { stableJson } from "../runtime/hash.ts";
 import type { Catalogs } from "../controller/ports.ts";
 import type { DeclaredCatalog } from "./manifests.ts";
+import type { StatusFiles } from "./status-files.ts";
 
-const FORMAT = 1;
+const SAVE_RETRY_MS = 2000;
 
 /** What an API server does for Catalogs, on a folder: UIDs, generations and statuses that outlive the process. */
 export class FileCatalogs implements Catalogs {
-  readonly #directory: string;
+  readonly #files: StatusFiles;
+  /** By UID, the next try at saving a Catalog that the disk had no room for. */
+  readonly #unsaved = new Map<string, NodeJS.Timeout>();
   readonly #catalogs = new Map<string, Catalog>();
   readonly #listeners: ((name: string) => void)[] = [];
 
-  constructor(directory: string) {
-    this.#directory = directory;
-    mkdirSync(directory, { recursive: true });
-    for (const file of readdirSync(directory).map((name) => join(directory, name))) {
-      if (file.endsWith(".json")) this.#load(file);
-      else rmSync(file, { recursive: true });
-    }
+  constructor(files: StatusFiles) {
+    this.#files = files;
+    for (const catalog of files.loadAll()) this.#catalogs.set(catalog.metadata.name, catalog);
   }
 
   /** Makes these the Catalogs, as applying and pruning would. */
@@ -59,32 +56,38 @@ export class FileCatalogs implements Catalogs {
   /** The reconciler logs each Event, and there is nowhere else to keep one. */
   emit(): void {}
 
-  #load(file: string): void {
-    const { format, catalog } = JSON.parse(readFileSync(file, "utf8")) as { format: number; catalog: Catalog };
-    if (format !== FORMAT) throw new Error(`${file} is from a newer release; upgrade, or choose another --data-dir`);
-    this.#catalogs.set(catalog.metadata.name, catalog);
+  isUnsaved(uid: string): boolean {
+    return this.#unsaved.has(uid);
   }
 
-  /** Synchronous, so that nothing comes between a write's check of the version and the write. */
+  mayNameMore(uid: string): boolean {
+    return this.isUnsaved(uid) || this.#files.isSetAside(uid);
+  }
+
   #save(changed: Catalog): Catalog {
-    const resourceVersion = String(Number(changed.metadata.resourceVersion) + 1);
-    const catalog = { ...changed, metadata: { ...changed.metadata, resourceVersion } };
-    const file = this.#fileOf(catalog.metadata);
-    writeFileSync(`${file}.partial`, JSON.stringify({ format: FORMAT, catalog }), { flush: true });
-    renameSync(`${file}.partial`, file);
-    this.#catalogs.set(catalog.metadata.name, catalog);
-    this.#announce(catalog.metadata.name);
+    const { name, uid, resourceVersion } = changed.metadata;
+    const catalog = {
+      ...changed,
+      metadata: { ...changed.metadata, resourceVersion: String(Number(resourceVersion) + 1) },
+    };
+    const isSaved = this.#files.save(catalog);
+    this.#stopRetrying(uid);
+    if (!isSaved) this.#unsaved.set(uid, setTimeout(() => this.#save(catalog), SAVE_RETRY_MS).unref());
+    this.#catalogs.set(name, catalog);
+    this.#announce(name);
     return catalog;
   }
 
-  #delete(metadata: Catalog["metadata"]): void {
-    rmSync(this.#fileOf(metadata), { force: true });
-    this.#catalogs.delete(metadata.name);
-    this.#announce(metadata.name);
+  #delete({ name, uid }: Catalog["metadata"]): void {
+    this.#stopRetrying(uid);
+    this.#files.remove(uid);
+    this.#catalogs.delete(name);
+    this.#announce(name);
   }
 
-  #fileOf({ uid }: Catalog["metadata"]): string {
-    return join(this.#directory, `${uid}.json`);
+  #stopRetrying(uid: string): void {
+    clearTimeout(this.#unsaved.get(uid));
+    this.#unsaved.delete(uid);
   }
 
   #announce(name: string): void {

@@ -101,6 +101,8 @@ export class ChildJobs implements Jobs {
   /** Gives what to report should the child have uploaded nothing. */
   async #run(task: Task, token: string, stop: AbortSignal): Promise<FailureReport> {
     const { entry, env, scratch, log } = this.#options;
+    // The disk may have been full at the start.
+    await mkdir(scratch, { recursive: true, mode: 0o700 });
     const home = await mkdtemp(join(scratch, "job-"));
     try {
       const paths = await this.#furnish(home, task, token);

@@ -1,12 +1,15 @@
+import { randomUUID } from "node:crypto";
 import { mkdir, mkdtemp, readFile, rm, writeFile } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { codeOf } from "../api/failure.ts";
+import { codeOf, ignoringFullDisk } from "../api/failure.ts";
 
 export interface DataDirectory {
   store: string;
   catalogs: string;
   scratch: string;
+  /** Mixed into the hashes of Secrets, so that nobody who reads a status can test guesses against them. */
+  salt: string;
   close(): Promise<void>;
 }
 
@@ -23,12 +26,14 @@ export async function openDataDirectory(path: string | undefined): Promise<DataD
       `process ${holder} is using ${root}; stop it, choose another --data-dir, or remove ${lock} if it is no server`,
     );
   }
-  await writeFile(lock, String(process.pid));
-  await emptyDirectory(scratch);
+  // What is stored must be served from a full disk too.
+  await writeFile(lock, String(process.pid)).catch(ignoringFullDisk);
+  await emptyDirectory(scratch).catch(ignoringFullDisk);
   return {
     store: join(home, "store"),
     catalogs: join(home, "catalogs"),
     scratch,
+    salt: await saltOf(join(home, "salt")),
     async close() {
       for (const litter of path === undefined ? [root] : [scratch, lock])
         await rm(litter, { recursive: true, force: true });
@@ -39,6 +44,13 @@ export async function openDataDirectory(path: string | undefined): Promise<DataD
 export async function emptyDirectory(path: string): Promise<void> {
   await rm(path, { recursive: true, force: true, maxRetries: 5 });
   await mkdir(path, { recursive: true, mode: 0o700 });
+}
+
+async function saltOf(file: string): Promise<string> {
+  const kept = await readFile(file, "utf8").catch(() => "");
+  const salt = kept || randomUUID();
+  if (!kept) await writeFile(file, salt, { mode: 0o600 }).catch(ignoringFullDisk);
+  return salt;
 }
 
 function isRunning(pid: number): boolean {

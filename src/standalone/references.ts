@@ -6,11 +6,13 @@ import { type Install, type ObjectData, type ObjectReference, referenceKey } fro
 /** The Secrets and ConfigMaps of the manifests, and the files that the command line names. */
 export class FileReferences implements References {
   readonly #install: Install;
+  readonly #salt: string;
   readonly #listeners: (() => void)[] = [];
   #objects = new Map<string, ObjectData>();
   #versions: Record<string, string> = {};
 
-  constructor(install: Install) {
+  constructor(install: Install, salt: string) {
+    this.#salt = salt;
     this.#install = install;
   }
 
@@ -22,7 +24,7 @@ export class FileReferences implements References {
       const content = await readFile(reference.name).catch(() => undefined);
       if (content) objects.set(referenceKey(reference), new Map([["content", content]]));
     }
-    const versions = Object.fromEntries([...objects].map(([key, data]) => [key, versionOf(data)]));
+    const versions = Object.fromEntries([...objects].map(([key, data]) => [key, this.#versionOf(key, data)]));
     if (stableJson(versions) === stableJson(this.#versions)) return;
     this.#objects = objects;
     this.#versions = versions;
@@ -33,7 +35,7 @@ export class FileReferences implements References {
     return this.#objects.get(referenceKey(reference));
   }
 
-  version(reference: ObjectReference): string | undefined {
+  async version(reference: ObjectReference): Promise<string | undefined> {
     return this.#versions[referenceKey(reference)];
   }
 
@@ -49,8 +51,9 @@ export class FileReferences implements References {
   onChange(listener: () => void): void {
     this.#listeners.push(listener);
   }
-}
 
-function versionOf(data: ObjectData): string {
-  return hashOf(Object.fromEntries([...data].map(([key, value]) => [key, value.toString("base64")])));
+  #versionOf(key: string, data: ObjectData): string {
+    const values = Object.fromEntries([...data].map(([name, value]) => [name, value.toString("base64")]));
+    return key.startsWith("ConfigMap/") ? hashOf(values) : hashOf(values, this.#salt);
+  }
 }

@@ -6,6 +6,8 @@ import type { Entry } from "../fbc/pipeline/entry.ts";
 export interface ObjectReference {
   kind: "Secret" | "ConfigMap" | "File";
   name: string;
+  /** Set for a Secret that decides which content is accepted, and so is no mere credential. */
+  isPublicKey?: boolean;
 }
 
 /** An object's values by key. A File has the one key `content`. */
@@ -61,6 +63,12 @@ export interface Unpacker<Spec, Exact> {
 
 export function describeReference({ kind, name }: ObjectReference): string {
   return kind === "File" ? `file ${name}` : `${kind} "${name}"`;
+}
+
+/** Whether it only opens the way to the content. Cloud helpers replace such a Secret every few minutes. */
+export function isCredential(reference: ObjectReference, { pullSecrets }: Install): boolean {
+  if (reference.kind === "Secret") return !reference.isPublicKey;
+  return pullSecrets.some((secret) => referenceKey(secret) === referenceKey(reference));
 }
 
 export function referenceKey({ kind, name }: ObjectReference): string {

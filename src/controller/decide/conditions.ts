@@ -1,11 +1,11 @@
-import type { FailureReport } from "../../api/failure.ts";
+import { type FailureReport, STORAGE_FULL } from "../../api/failure.ts";
 import type { CatalogSpec } from "../../api/spec.ts";
 import { type CatalogStatus, type Condition, conditionOf, keptRevisions } from "../../api/status.ts";
 import { isUnfinished } from "./attempt.ts";
 import { refusalOf } from "./publish.ts";
 
 /** Where an unfinished attempt's Job stands. */
-export type Progress = "running" | "queued" | FailureReport;
+export type Progress = "running" | "queued" | "awaitingNode" | FailureReport;
 
 export const OFFERED = "OfferedToOLM";
 
@@ -19,7 +19,9 @@ export interface ConditionFacts {
   /** Whether a copy of `status.revision` is at hand. */
   serving: boolean;
   unpack: Progress;
-  restore: Progress;
+  /** Undefined when nothing waits for the restore. */
+  restore: Progress | undefined;
+  isUnsaved: boolean;
   /** The attempt's source, in a few words. */
   source: string;
   /** Undefined when no OLM adapter runs. */
@@ -47,10 +49,12 @@ const failing = (failure: FailureReport): Verdict => ({
 
 const NO_ADAPTER = no("AdapterDisabled", "spec.olm needs the controller's --olm flag; install the olm-v1 overlay");
 
+const UNSAVED = failing({ ...STORAGE_FULL, message: `the status cannot be saved: ${STORAGE_FULL.message}` });
+
 /** The one place that derives the conditions and the phase, from the rest of the status. */
 export function withConditions(status: CatalogStatus, facts: ConditionFacts): CatalogStatus {
   const unpacked = unpackedOf(status, facts);
-  const ready = readyOf(status, unpacked, facts);
+  const ready = facts.isUnsaved ? UNSAVED : readyOf(status, unpacked, facts);
   const condition = (type: string, { holds, reason, message }: Verdict): Condition => {
     const before = conditionOf(status, type);
     const value = holds ? "True" : "False";
@@ -61,7 +65,7 @@ export function withConditions(status: CatalogStatus, facts: ConditionFacts): Ca
   return {
     ...status,
     observedGeneration: facts.generation,
-    phase: phaseOf(ready, unpacked, status),
+    phase: phaseOf(ready, unpacked, Boolean(status.restore && facts.restore)),
     conditions: [
       condition("Ready", ready),
       condition("Serving", servingOf(status, facts)),
@@ -85,22 +89,24 @@ function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFact
   if (spec.suspend) return no("UnpackPending", "nothing is fetched while spec.suspend is true");
   if (!current) return no("UnpackPending", "resolving the source");
   if (unpack === "queued") return no("UnpackPending", "waiting for other Catalogs' Jobs to end");
+  if (unpack === "awaitingNode") return no("UnpackPending", "waiting for the autoscaler to add a node for the Job");
   return no("Unpacking", `unpacking ${source}`);
 }
 
 function servingOf({ revision, lost }: CatalogStatus, { serving }: ConditionFacts): Verdict {
   if (revision && serving) return yes("Available", `serving revision ${revision.digest}`);
-  if (revision) return no("Restoring", `no copy of revision ${revision.digest} is left; unpacking it again`);
+  if (revision && !lost) return no("Restoring", `no copy of revision ${revision.digest} is left; unpacking it again`);
   if (!lost) return no("NothingPublished", "no revision has been published yet");
-  const message = `no copy of revision ${lost} is left and its source no longer has it; what the source has now takes its place`;
+  const message = `no copy of revision ${lost} is left and its source does not have it now; it is served again if it comes back, or what the source has now takes its place`;
   return no("ContentLost", message);
 }
 
 function readyOf(status: CatalogStatus, unpacked: Verdict, facts: ConditionFacts): Verdict {
-  const { revision, restore } = status;
+  const { restore } = status;
+  const revision = status.lost ? undefined : status.revision;
   const { spec, request } = facts;
   const serving = servingOf(status, facts);
-  if (restore) {
+  if (restore && facts.restore) {
     const failure = typeof facts.restore === "object" ? facts.restore : restore.failure;
     const message = "no copy of a revision that is needed is left; unpacking it again";
     const servesPin = serving.holds && revision?.digest === spec.publish.pinnedDigest;
@@ -150,9 +156,9 @@ function readyWhenPinned(pin: string, status: CatalogStatus, unpacked: Verdict, 
   return failing({ reason: "RevisionNotFound", message: unknown, retry: "onChange" });
 }
 
-function phaseOf(ready: Verdict, unpacked: Verdict, { restore }: CatalogStatus): CatalogStatus["phase"] {
+function phaseOf(ready: Verdict, unpacked: Verdict, isRestoring: boolean): CatalogStatus["phase"] {
   if (ready.failure || unpacked.failure) return "Failing";
-  if (restore || unpacked.reason === "Unpacking") return "Unpacking";
+  if (isRestoring || unpacked.reason === "Unpacking") return "Unpacking";
   return unpacked.holds ? "Unpacked" : "Pending";
 }
 

@@ -4,10 +4,11 @@ import type { Task } from "../../unpack/job/task.ts";
 import type { Job } from "../ports.ts";
 import { earliest } from "../schedule.ts";
 import { withAddresses } from "./addresses.ts";
+import { bounded, withFilters } from "./bounds.ts";
 import { withConditions } from "./conditions.ts";
 import { decideFetch } from "./fetch.ts";
 import { attemptFacts, progressOf, uploadCheckAt } from "./jobs.ts";
-import type { Observed, RevisionName } from "./observed.ts";
+import { copyOf, type Observed, type RevisionName } from "./observed.ts";
 import { dropsPinned } from "./publish.ts";
 import { resolveDueAt } from "./resolve.ts";
 import { decideRestore, restoreDueAt } from "./restore.ts";
@@ -33,7 +34,8 @@ export interface Decision {
 
 export function decide(observed: Observed): Decision {
   const { catalog, request, resolving, sources, now } = observed;
-  const { spec, metadata, status: before } = catalog;
+  const { spec, metadata } = catalog;
+  const before = withFilters(catalog.status);
   const resolveAt = resolveDueAt(observed);
   const isResolveDue = resolveAt !== undefined && resolveAt <= now;
   const resolve: Action[] = isResolveDue ? [{ kind: "resolve" }] : [];
@@ -53,25 +55,28 @@ export function decide(observed: Observed): Decision {
   );
   if ("replicate" in served) {
     const actions: Action[] = [...resolve, { kind: "replicate", revision: served.replicate }];
-    return { status: before, actions, requeueAt: undefined };
+    return { status: catalog.status, actions, requeueAt: undefined };
   }
   const next = decideRestore(served.status, served.missing, {
     ...attemptFacts("restore", observed),
     retryBy: now,
     refreshed: lastHandledRefresh !== before.lastHandledRefresh,
     edited: metadata.generation !== before.observedGeneration,
+    pinnedDigest: spec.publish.pinnedDigest,
+    copyOf: (revision) => copyOf(revision, observed),
   });
 
   const [restore, unpack] = [progressOf("restore", next, observed), progressOf("attempt", next, observed)];
-  const status = withConditions(withAddresses(next, metadata.name, observed.address), {
+  const described = withConditions(withAddresses(next, metadata.name, observed.address), {
     ...observed,
     spec,
     generation: metadata.generation,
     serving: served.serving,
     unpack: unpack.progress,
-    restore: restore.progress,
+    restore: served.inBackground ? undefined : restore.progress,
     source: next.attempt ? sources.describe(next.attempt.resolvedSource) : "",
   });
+  const status = bounded(described, spec);
   const tasks = [restore.task, unpack.task].filter((task) => task !== undefined);
   const unnamed = observed.jobs.filter(({ name }) => name !== status.attempt?.job && name !== status.restore?.job);
   const when = (holds: unknown, action: Action): Action[] => (holds ? [action] : []);
@@ -81,7 +86,7 @@ export function decide(observed: Observed): Decision {
       ...resolve,
       ...when(tasks.length > 0, { kind: "takeSlot" }),
       ...when(restore.progress === "queued" || unpack.progress === "queued", { kind: "waitForSlot" }),
-      ...when(stableJson(status) !== stableJson(before), { kind: "writeStatus" }),
+      ...when(stableJson(status) !== stableJson(catalog.status), { kind: "writeStatus" }),
       ...when(before.resolution && !status.resolution, { kind: "forgetResolution" }),
       ...unnamed.map((job): Action => ({ kind: "removeJob", job })),
       ...tasks.map((task): Action => ({ kind: "startJob", task })),

@@ -21,7 +21,7 @@ export function keyOf(exact: ExactSource, { filter }: Request, sources: FetchFac
 /** Decides what to fetch. A revision that arrives is only proposed; whether it is served is decided apart. */
 export function decideFetch(before: CatalogStatus, facts: FetchFacts): CatalogStatus {
   const { request, resolution: resolved, job } = facts;
-  const status = resolved ? noteResolved(before, resolved, facts) : before;
+  const status = resolved ? noteResolved(before, resolved, facts) : withBasis(before, request);
   const { attempt, resolution } = status;
   if (!attempt || attempt.digest) return status;
   if (facts.suspended || attempt.request !== request.hash) {
@@ -35,12 +35,18 @@ export function decideFetch(before: CatalogStatus, facts: FetchFacts): CatalogSt
   return propose({ ...status, attempt: next }, { ...job.result.revision, ...recipeOf(next), url: "" });
 }
 
+/** Version 0.1 recorded no basis. */
+function withBasis(status: CatalogStatus, { inputs, basis }: Request): CatalogStatus {
+  return status.resolution?.inputs === inputs ? { ...status, resolution: { ...status.resolution, basis } } : status;
+}
+
 function noteResolved(before: CatalogStatus, resolved: Resolution, { request, sources }: FetchFacts): CatalogStatus {
   const status: CatalogStatus = {
     ...before,
     resolution: {
       request: request.hash,
       inputs: request.inputs,
+      basis: request.basis,
       failure: "failure" in resolved ? resolved.failure : undefined,
     },
     lastHandledRefresh: request.refresh ?? before.lastHandledRefresh,

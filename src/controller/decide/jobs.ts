@@ -2,11 +2,11 @@ import { recipeOf } from "../../api/recipe.ts";
 import type { Attempt, CatalogStatus } from "../../api/status.ts";
 import { hashOf } from "../../runtime/hash.ts";
 import type { Task } from "../../unpack/job/task.ts";
-import { referenceKey } from "../../unpack/unpacker.ts";
+import { isCredential, type ObjectReference, referenceKey } from "../../unpack/unpacker.ts";
 import type { Job } from "../ports.ts";
 import { type AttemptFacts, isUnfinished } from "./attempt.ts";
 import type { Progress } from "./conditions.ts";
-import { copyKey, type Observed } from "./observed.ts";
+import { isAtHand, type Observed } from "./observed.ts";
 
 /** About as long as a replica takes to come back with its volume. */
 const UPLOAD_GRACE_MS = 30_000;
@@ -20,7 +20,11 @@ type Field = "attempt" | "restore";
 export function attemptFacts(field: Field, observed: Observed): Omit<AttemptFacts, "retryBy"> {
   const job = jobOf(observed.catalog.status[field], observed);
   const nameOf = (attempt: Attempt): string => taskOf(field, attempt, observed).job;
-  return { job: job && confirmed(job, observed), nameOf, now: observed.now };
+  const credentialsOf = (attempt: Attempt): string => {
+    const credentials = referencesOf(attempt, observed).filter((it) => isCredential(it, observed.install));
+    return hashOf(versionsOf(credentials, observed));
+  };
+  return { job: job && confirmed(job, observed), nameOf, credentialsOf, now: observed.now };
 }
 
 /** Where an attempt's Job stands, and its task if it should be started now. */
@@ -32,7 +36,7 @@ export function progressOf(
   const attempt = status[field];
   if (!isUnfinished(attempt)) return { progress: "running" };
   const job = jobOf(attempt, observed);
-  if (job) return { progress: job.obstacle ?? "running" };
+  if (job) return { progress: job.obstacle ?? (job.awaitsNode ? "awaitingNode" : "running") };
   const task = taskOf(field, attempt, observed);
   // While the source is resolved again, the status may name a Job that is no longer the one to start.
   if (task.job !== attempt.job) return { progress: "running" };
@@ -53,29 +57,35 @@ export function jobOf(attempt: Attempt | undefined, { jobs }: Pick<Observed, "jo
 }
 
 /** A result counts only once this replica has what was uploaded. */
-function confirmed(job: Job, { copies, now }: Observed): Job {
+function confirmed(job: Job, observed: Observed): Job {
   const { result, key, uploadedAt = 0 } = job;
-  if (!result || copies.get(copyKey({ digest: result.revision.digest, key }))) return job;
-  if (now < uploadedAt + UPLOAD_GRACE_MS) return { ...job, result: undefined };
+  if (!result || isAtHand({ digest: result.revision.digest, key }, observed)) return job;
+  if (observed.now < uploadedAt + UPLOAD_GRACE_MS) return { ...job, result: undefined };
   const message = "the replica that took the upload no longer has it; unpacking again";
   return { ...job, result: undefined, failure: { reason: "UploadFailed", message, retry: "withBackoff" } };
 }
 
-/** The Job's name hashes all that it depends on, so fixing any cause of a failure gives a new Job. */
+/** The Job's name hashes all that it depends on but credentials, so fixing the cause of a failure gives a new Job. */
 function taskOf(field: Field, attempt: Attempt, observed: Observed): Task {
-  const { sources, install, versions, templates } = observed;
+  const { sources, install, templates } = observed;
   const { name, uid } = observed.catalog.metadata;
   const runsIn = sources.runsIn(attempt.resolvedSource);
-  const references = sources.references(attempt.resolvedSource, install).filter((it) => versions.get(referenceKey(it)));
-  const task = {
-    catalog: { name, uid },
-    recipe: recipeOf(attempt),
-    hints: attempt.hints ?? [],
-    install,
-    runsIn,
-    references,
-  };
-  const referenced = references.map((reference) => versions.get(referenceKey(reference)));
-  const hash = hashOf(task, field, attempt.number, referenced, templates[runsIn]);
-  return { ...task, job: `${name.replaceAll(".", "-").slice(0, MAX_PREFIX_LENGTH)}-${hash.slice(0, 12)}` };
+  const references = referencesOf(attempt, observed);
+  const work = { catalog: { name, uid }, recipe: recipeOf(attempt), hints: attempt.hints ?? [], runsIn };
+  const shaping = versionsOf(
+    references.filter((it) => !isCredential(it, install)),
+    observed,
+  );
+  const hash = hashOf(work, { ...install, pullSecrets: [] }, field, attempt.number, shaping, templates[runsIn]);
+  const job = `${name.replaceAll(".", "-").slice(0, MAX_PREFIX_LENGTH)}-${hash.slice(0, 12)}`;
+  return { ...work, install, references, job };
+}
+
+/** Those that exist. */
+function referencesOf({ resolvedSource }: Attempt, { sources, install, versions }: Observed): ObjectReference[] {
+  return sources.references(resolvedSource, install).filter((reference) => versions.get(referenceKey(reference)));
+}
+
+function versionsOf(references: ObjectReference[], { versions }: Observed): unknown {
+  return references.map(referenceKey).map((key) => [key, versions.get(key)]);
 }

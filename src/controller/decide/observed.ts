@@ -4,7 +4,7 @@ import type { Revision } from "../../api/status.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 import type { Task } from "../../unpack/job/task.ts";
 import type { Install } from "../../unpack/unpacker.ts";
-import type { Job } from "../ports.ts";
+import type { Copy, Job } from "../ports.ts";
 import type { Request } from "../resolve/request.ts";
 import type { Resolving } from "../resolve/resolver.ts";
 import type { Address } from "./addresses.ts";
@@ -25,12 +25,14 @@ export interface Observed {
   install: Install;
   /** Of each object that a Job may need, by `referenceKey`. One that does not exist has none. */
   versions: Map<string, string | undefined>;
-  /** Whether this replica has a copy, by `copyKey`, for each revision that may be served next. */
-  copies: Map<string, boolean>;
+  /** By `copyKey`, for each revision that may be served next. */
+  copies: Map<string, Copy>;
   /** By `changesKey`, for each pair of those that can be compared. */
   changes: Map<string, Changes>;
   /** How the `replicate` action of the reconcile before ended. */
   replication?: RevisionName & { failure?: FailureReport };
+  /** Whether the last status could be kept only in memory, because the disk is full. */
+  isUnsaved: boolean;
   address: Address;
   /** Undefined when no OLM adapter runs. */
   offer?: Offer;
@@ -41,6 +43,14 @@ export interface Observed {
 
 export function copyKey({ digest, key }: RevisionName): string {
   return `${digest} ${key}`;
+}
+
+export function copyOf(revision: RevisionName, { copies }: Pick<Observed, "copies">): Copy {
+  return copies.get(copyKey(revision)) ?? "unknown";
+}
+
+export function isAtHand(revision: RevisionName, observed: Pick<Observed, "copies">): boolean {
+  return copyOf(revision, observed) === "here";
 }
 
 export function changesKey(from: RevisionName | undefined, to: RevisionName | undefined): string {

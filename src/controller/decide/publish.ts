@@ -92,6 +92,7 @@ export function publish(
     return {
       ...status,
       proposed: rest,
+      lost: undefined,
       revision: { ...bare(next), changes: old.changes, publishedAt: old.publishedAt },
     };
   }

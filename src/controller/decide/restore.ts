@@ -1,6 +1,7 @@
 import { recipeOf } from "../../api/recipe.ts";
 import type { Attempt, CatalogStatus, Revision } from "../../api/status.ts";
-import { type AttemptFacts, advance, backoffEnd, newAttempt, retryAt } from "./attempt.ts";
+import type { Copy } from "../ports.ts";
+import { type AttemptFacts, advance, backoffEnd, failed, named, newAttempt, retryAt } from "./attempt.ts";
 
 const GONE_FROM_SOURCE = new Set(["NotFound", "SourceChanged"]);
 
@@ -9,17 +10,43 @@ export interface RestoreFacts extends AttemptFacts {
   refreshed: boolean;
   /** Whether this reconcile acts on a new spec. */
   edited: boolean;
+  pinnedDigest: string | undefined;
+  copyOf(revision: Revision): Copy;
 }
 
-/** Unpacks again a revision of which no copy is left, or gives it up when the source no longer has it. */
+/** Unpacks again a revision of which no copy is at hand, for as long as it is wanted. */
 export function decideRestore(status: CatalogStatus, missing: Revision[], facts: RestoreFacts): CatalogStatus {
   const wanted = nextToRestore(missing, status.restore, facts);
   if (!wanted) return { ...status, restore: undefined };
   const attempt = attemptAt(wanted, status.restore, facts);
   const restore = advance(attempt, { ...facts, job: facts.job?.name === attempt.job ? facts.job : undefined });
   if (restore.digest === wanted.digest) return { ...status, restore: undefined };
-  const gone = restore.digest !== undefined || GONE_FROM_SOURCE.has(restore.failure?.reason ?? "");
-  return gone ? giveUp(status, wanted) : { ...status, restore };
+
+  const mayGiveUp = facts.copyOf(wanted) === "absent" && wanted.digest !== facts.pinnedDigest;
+  if (restore.digest) {
+    if (mayGiveUp) return giveUp(status, wanted);
+    const message = `the source of revision ${wanted.digest} now gives other records; bring back a copy, or choose another revision`;
+    return { ...status, restore: failed(attempt, { reason: "SourceChanged", message, retry: "onChange" }, facts.now) };
+  }
+  if (!restore.failedAt || !GONE_FROM_SOURCE.has(restore.failure?.reason ?? "")) return { ...status, restore };
+  const isServed = wanted.key === status.revision?.key;
+  // The source's newest takes a proposal's place, and that may well be the same content again.
+  if (mayGiveUp && !isServed) return giveUp(status, wanted);
+
+  const isReplaceable = !facts.pinnedDigest;
+  const lost = isReplaceable && mayGiveUp ? wanted.digest : status.lost;
+  const isNews = restore.failedAt !== attempt.failedAt || lost !== status.lost;
+  return {
+    ...status,
+    lost,
+    // A registry that is being refilled says "not found" too.
+    restore: restore.failedAt === attempt.failedAt ? restore : withBackoff(restore),
+    resolution: isReplaceable && isNews ? undefined : status.resolution,
+  };
+}
+
+function withBackoff(restore: Attempt): Attempt {
+  return { ...restore, failure: restore.failure && { ...restore.failure, retry: "withBackoff" } };
 }
 
 /** When a failed restore is tried again, or makes way for another. */
@@ -39,8 +66,7 @@ function attemptAt(wanted: Revision, before: Attempt | undefined, facts: Restore
   if (!before || (before.failedAt && facts.refreshed)) return newAttempt(wanted, before);
   if (before.key === wanted.key) return { ...before, ...recipeOf(wanted) };
   // The backoff goes on growing from one to the next.
-  const next = { ...newAttempt(wanted, before), failures: before.failures };
-  return { ...next, job: facts.nameOf(next) };
+  return named({ ...newAttempt(wanted, before), failures: before.failures }, facts);
 }
 
 function giveUp(status: CatalogStatus, { key, digest }: Revision): CatalogStatus {

@@ -1,20 +1,25 @@
 import type { CatalogStatus, Revision } from "../../api/status.ts";
-import { changesKey, copyKey, type Observed } from "./observed.ts";
+import { changesKey, copyKey, isAtHand, type Observed } from "./observed.ts";
 import { bare, type Hold, holdOf, nextServed, type PublishFacts, publish, trimHistory } from "./publish.ts";
 
 export interface Served {
   status: CatalogStatus;
   /** Whether this replica has a copy of `status.revision`. */
   serving: boolean;
-  /** The needed revisions of which no copy is left, the most needed first. */
+  /** The revisions to restore, the most needed first. */
   missing: Revision[];
+  /** Whether nothing waits for them, as for a lost revision that may be replaced. */
+  inBackground: boolean;
 }
 
 /** Applies the rules of publish.ts to what the volumes really hold. A new revision first needs a second copy. */
-export function decideServed(before: CatalogStatus, observed: Observed): Served | { replicate: Revision } {
-  const { catalog, request, copies, changes, replication, now } = observed;
+export function decideServed(given: CatalogStatus, observed: Observed): Served | { replicate: Revision } {
+  const { catalog, request, changes, replication, now } = observed;
   const { spec } = catalog;
-  const has = (revision: Revision): boolean => copies.get(copyKey(revision)) ?? false;
+  const has = (revision: Revision): boolean => isAtHand(revision, observed);
+  // Under a pin nothing can take a lost revision's place, so it is waited for again.
+  const isWanted = given.revision && (has(given.revision) || spec.publish.pinnedDigest);
+  const before = isWanted ? { ...given, lost: undefined } : given;
   const factsOf = ({ revision, proposed }: CatalogStatus): PublishFacts => ({
     spec,
     request: request.hash,
@@ -40,7 +45,16 @@ export function decideServed(before: CatalogStatus, observed: Observed): Served 
     proposed: proposed && hold && { ...bare(proposed), ...hold, changes: factsOf(after).changes?.summary },
     history: trimHistory(after.history, spec),
   };
-  const missing = [next, revision].filter((needed) => needed !== undefined).filter((needed) => !has(needed));
-  if (missing.length === 0 && proposed && !has(proposed)) missing.push(proposed);
-  return { status, serving: revision !== undefined && has(revision), missing };
+  return { status, serving: revision !== undefined && has(revision), ...missingOf(status, next, observed) };
+}
+
+function missingOf(
+  { revision, proposed, lost }: CatalogStatus,
+  next: Revision | undefined,
+  observed: Observed,
+): Pick<Served, "missing" | "inBackground"> {
+  const lacking = (...revisions: (Revision | undefined)[]): Revision[] =>
+    revisions.filter((it) => it !== undefined).filter((it) => !isAtHand(it, observed));
+  const needed = [lacking(next, lost ? undefined : revision), lacking(proposed)].find(({ length }) => length > 0);
+  return { missing: needed ?? lacking(revision), inBackground: !needed };
 }

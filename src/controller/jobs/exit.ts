@@ -1,4 +1,5 @@
-import { Failure, type FailureReport, parseReport, reportOf } from "../../api/failure.ts";
+import { Failure, type FailureReport, parseReport, reportOf, STORAGE_FULL } from "../../api/failure.ts";
+import { DISK_FULL_EXIT_CODE } from "../../unpack/job/task.ts";
 
 /** SIGABRT and SIGSEGV, which is how Node ends at its heap limit. */
 const HEAP_EXIT_CODES = new Set([134, 139]);
@@ -15,6 +16,7 @@ export function failureOfExit({ code, message, outOfMemory }: Exit, moreMemory: 
   if (outOfMemory || HEAP_EXIT_CODES.has(code)) {
     return reportOf(new Failure("OutOfMemory", `the Job ran out of memory; ${moreMemory}`, { retry }));
   }
+  if (code === DISK_FULL_EXIT_CODE) return STORAGE_FULL;
   return (
     parseReport(message) ??
     reportOf(new Failure("JobFailed", `the Job ended with exit code ${code}; its log may say why`, { retry }))

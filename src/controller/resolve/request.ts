@@ -4,12 +4,14 @@ import { durationMs } from "../../api/fields.ts";
 import { pollIntervalOf, type Source, withoutPolling } from "../../api/source.ts";
 import type { PackageFilter } from "../../api/spec.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
-import { describeReference } from "../../unpack/unpacker.ts";
+import { describeReference, isCredential } from "../../unpack/unpacker.ts";
 import { fillVariables } from "../../unpack/variables.ts";
 import { hashOf } from "../../runtime/hash.ts";
 import type { References } from "../ports.ts";
 
 const MAX_REFRESH_LENGTH = 4096;
+/** A status holds several copies, and a Job gets one in an environment variable, which Linux limits to 128 KiB. */
+export const MAX_REQUEST_BYTES = 96 * 1024;
 
 /** What a Catalog asks to have fetched, with its variables filled. */
 export type Request = {
@@ -17,13 +19,15 @@ export type Request = {
   hash: string;
   /** Changes whenever the source must be resolved again. */
   inputs: string;
+  /** The same, except that it does not change with credentials. */
+  basis: string;
   filter: PackageFilter | undefined;
   pollMs: number | undefined;
   refresh: string | undefined;
 } & ({ source: Source } | { failure: FailureReport });
 
 export async function requestOf(catalog: Catalog, references: References, sources: Sources): Promise<Request> {
-  const { spec, metadata } = catalog;
+  const { spec, metadata, status } = catalog;
   const interval = pollIntervalOf(spec.source);
   const filter = filterOf(spec.packages);
   const refresh = metadata.annotations?.[REFRESH_ANNOTATION]?.slice(0, MAX_REFRESH_LENGTH);
@@ -31,14 +35,35 @@ export async function requestOf(catalog: Catalog, references: References, source
   try {
     const source = fillVariables(spec.source, await variablesOf(catalog, references));
     const hash = hashOf(withoutPolling(source), filter);
+    requireShort(source, filter);
     const install = references.install();
-    const versions = sources.references(source, install).map((reference) => references.version(reference));
-    return { ...common, source, hash, inputs: hashOf(hash, versions, install, refresh) };
+    const named = sources.references(source, install);
+    const versions: (string | undefined)[] = [];
+    for (const reference of named) versions.push(await references.version(reference));
+    const shaping = versions.filter((_, index) => named[index] && !isCredential(named[index], install));
+    const basis = hashOf(hash, shaping, { ...install, pullSecrets: [] }, refresh);
+    // New credentials are a reason to resolve again only after a failure.
+    const { resolution, attempt } = status;
+    const holds = resolution?.basis === basis && !resolution.failure && !attempt?.failedAt;
+    return {
+      ...common,
+      source,
+      hash,
+      basis,
+      inputs: holds ? resolution.inputs : hashOf(hash, versions, install, refresh),
+    };
   } catch (error) {
+    if (!(error instanceof Failure)) throw error;
     const failure = reportOf(error);
     const hash = hashOf(spec.source, failure);
-    return { ...common, failure, hash, inputs: hashOf(hash, refresh) };
+    return { ...common, failure, hash, inputs: hashOf(hash, refresh), basis: hashOf(hash, refresh) };
   }
+}
+
+function requireShort(source: Source, filter: PackageFilter | undefined): void {
+  if (Buffer.byteLength(JSON.stringify([source, filter])) <= MAX_REQUEST_BYTES) return;
+  const message = `spec.source and spec.packages together are longer than the limit of ${MAX_REQUEST_BYTES / 1024} KiB; use globs, or split the Catalog`;
+  throw new Failure("LimitExceeded", message, { retry: "onChange" });
 }
 
 function filterOf(packages: PackageFilter | undefined): PackageFilter | undefined {

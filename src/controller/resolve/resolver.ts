@@ -1,6 +1,6 @@
 import type { Catalog } from "../../api/catalog.ts";
-import { type FailureReport, reportOf } from "../../api/failure.ts";
-import type { ExactSource, Source } from "../../api/source.ts";
+import { type FailureReport, invalidSource, reportOf } from "../../api/failure.ts";
+import { type ExactSource, exactSource, type Source } from "../../api/source.ts";
 import type { CatalogStatus } from "../../api/status.ts";
 import type { Request } from "./request.ts";
 
@@ -55,10 +55,13 @@ export class Resolver {
     if (!entry || "failure" in request) return;
     const { state, stop } = entry;
     entry.state = { ...state, isRunning: true };
-    const answer = await this.#options.resolve(name, request.source, previousOf(status, request), stop.signal).then(
-      (exact) => ({ exact }),
-      (error: unknown) => ({ failure: reportOf(error) }),
-    );
+    const answer = await this.#options
+      .resolve(name, request.source, previousOf(status, request), stop.signal)
+      .then(requireFit)
+      .then(
+        (exact) => ({ exact }),
+        (error: unknown) => ({ failure: reportOf(error) }),
+      );
     if (stop.signal.aborted) return;
     const latest = { at: this.#options.now(), ...answer };
     entry.state = { since: state.since, failures: "failure" in answer ? state.failures + 1 : 0, latest };
@@ -69,6 +72,14 @@ export class Resolver {
     this.#entries.get(name)?.stop.abort();
     this.#entries.delete(name);
   }
+}
+
+/** Pinning makes a source longer, as when a digest takes a tag's place, and the status must still hold it. */
+function requireFit(exact: ExactSource): ExactSource {
+  const issue = exactSource.safeParse(exact).error?.issues.find(({ code }) => code === "too_big");
+  if (issue)
+    throw invalidSource(`once resolved, source.${issue.path.join(".")} is too long for the status; shorten it`);
+  return exact;
 }
 
 /** What may make the request conditional. An ETag does not hold under other inputs, nor when it misled a Job. */

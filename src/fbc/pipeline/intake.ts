@@ -107,7 +107,7 @@ class Intake {
   #countFile(path: string): void {
     const { limits } = this.#options;
     if (++this.#files > limits.files) throw limitExceeded("files", limits);
-    if (path.length > limits.depth && path.split("/").length > limits.depth) throw limitExceeded("depth", limits);
+    if (path.length > limits.depth && path.split("/").length > limits.depth) throw limitExceeded("depth", limits, path);
     this.#countBytes(0);
   }
 

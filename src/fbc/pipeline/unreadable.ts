@@ -4,7 +4,7 @@ import type { Rule } from "../check/rules.ts";
 import { placeOf } from "../findings.ts";
 import { describeExcess, type Limits } from "../limits.ts";
 import type { Refusal } from "../read/refusal.ts";
-import { countOf } from "../wording.ts";
+import { countOf, quote } from "../wording.ts";
 
 export type RefusedFile = Refusal & { file: string };
 
@@ -30,6 +30,7 @@ export class UnreadableFiles extends Failure {
   }
 }
 
-export function limitExceeded(limit: keyof Limits, limits: Limits): Failure {
-  return new Failure("LimitExceeded", describeExcess(limit, limits), { retry: "onChange" });
+export function limitExceeded(limit: keyof Limits, limits: Limits, path?: string): Failure {
+  const place = path === undefined ? "" : `the path ${quote(path)}: `;
+  return new Failure("LimitExceeded", place + describeExcess(limit, limits), { retry: "onChange" });
 }

@@ -1,8 +1,9 @@
-import type { Limits } from "../limits.ts";
-import { OR_IGNORE, pastLimit, Refused } from "./refusal.ts";
+import { type Limits, maxValuesOf } from "../limits.ts";
+import { OR_IGNORE, pastLimit, Refused, tooManyValues } from "./refusal.ts";
 import type { Cutter, Document, TextWindow } from "./text-window.ts";
 
 const QUOTE = 0x22;
+const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
 const OPEN_BRACE = 0x7b;
 const CLOSE_BRACE = 0x7d;
@@ -31,6 +32,7 @@ export class JsonCutter implements Cutter {
   /** How far into the current record the search for its end has come; 0 between records. */
   #scanned = 0;
   #depth = 0;
+  #values = 0;
   #inString = false;
 
   constructor(limits: Limits) {
@@ -43,6 +45,7 @@ export class JsonCutter implements Cutter {
       if (found !== "record") return found;
     }
     const length = this.#findEnd(window.bytes) ?? (last ? window.bytes.length : 0);
+    if (this.#values > maxValuesOf(this.#limits)) throw tooManyValues(window.line, this.#limits);
     if (length === 0) return undefined;
     // JSON.parse has no limit of its own, and each level costs it fifty times the byte that opens it.
     if (this.#depth > this.#limits.depth) {
@@ -52,6 +55,7 @@ export class JsonCutter implements Cutter {
     if (this.#unproven > 0 && !isJson(window.bytes.subarray(0, length))) return "notJson";
     this.#unproven--;
     this.#scanned = 0;
+    this.#values = 0;
     return { format: "json", line: window.line, bytes: window.take(length) };
   }
 
@@ -85,8 +89,11 @@ export class JsonCutter implements Cutter {
         if (at < 0) break;
         this.#inString = isEscaped(bytes, at);
       } else if (byte === QUOTE) this.#inString = true;
-      else if ((byte === OPEN_BRACE || byte === OPEN_BRACKET) && ++this.#depth > this.#limits.depth) return at + 1;
-      else if ((byte === CLOSE_BRACE || byte === CLOSE_BRACKET) && --this.#depth === 0) return at + 1;
+      else if (byte === COMMA) this.#values++;
+      else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
+        this.#values++;
+        if (++this.#depth > this.#limits.depth) return at + 1;
+      } else if ((byte === CLOSE_BRACE || byte === CLOSE_BRACKET) && --this.#depth === 0) return at + 1;
     }
     this.#scanned = bytes.length;
     return undefined;

@@ -1,4 +1,4 @@
-import { describeExcess, type Limits } from "../limits.ts";
+import { describeExcess, LIMIT_FLAGS, type Limits, maxValuesOf } from "../limits.ts";
 
 /** Why a file cannot be read. It is plain data, to cross threads and to be held until the file is known to count. */
 export interface Refusal {
@@ -20,6 +20,11 @@ export class Refused extends Error {
 
 export function pastLimit(line: number, limit: keyof Limits, limits: Limits): Refused {
   return new Refused(line, describeExcess(limit, limits), "LimitExceeded");
+}
+
+export function tooManyValues(line: number, limits: Limits): Refused {
+  const fix = `split it or, if that is intended, raise ${LIMIT_FLAGS.recordBytes}, which allows one for every 64 bytes`;
+  return new Refused(line, `the record has more than ${maxValuesOf(limits)} values; ${fix}`, "LimitExceeded");
 }
 
 /** Any other error is thrown again. */

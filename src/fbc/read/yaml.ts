@@ -1,9 +1,9 @@
 import { type LoadOptions, loadAll, type State, YAMLException } from "js-yaml";
-import type { Limits } from "../limits.ts";
+import { type Limits, maxValuesOf } from "../limits.ts";
 import { clip, printable } from "../wording.ts";
 import { findJsonFault, refuseJsonComment } from "./json.ts";
 import { withoutLongScalars } from "./long-scalars.ts";
-import { lineAt, OR_IGNORE, pastLimit, Refused, refusalOf } from "./refusal.ts";
+import { lineAt, OR_IGNORE, pastLimit, Refused, refusalOf, tooManyValues } from "./refusal.ts";
 import { GO_YAML_SCHEMA } from "./yaml-schema.ts";
 
 /** A merged key costs memory before the record's size is known, so it is charged as this many bytes. */
@@ -50,6 +50,8 @@ function parseShortened(whole: string, limits: Limits): unknown {
 }
 
 function load(text: string, firstLine: number, limits: Limits, onNode?: (state: State) => void): unknown {
+  // Keys are nodes too.
+  let nodesLeft = 2 * maxValuesOf(limits);
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
     schema: GO_YAML_SCHEMA,
     json: true,
@@ -57,6 +59,7 @@ function load(text: string, firstLine: number, limits: Limits, onNode?: (state: 
     maxTotalMergeKeys: Math.min(text.length * limits.aliasExpansion, limits.recordBytes) / MERGED_KEY_BYTES,
     listener(event, state) {
       if (event !== "close") return;
+      if (--nodesLeft < 0) throw tooManyValues(firstLine, limits);
       refuseWhatJsonLacks(state, firstLine);
       onNode?.(state);
     },
@@ -81,8 +84,8 @@ function refuseWhatJsonLacks(state: State, firstLine: number): void {
   // js-yaml would turn such a key into the text "null" or "[object Object]".
   const isKey = /^ *:\s/.test(state.input.slice(state.position, state.position + 8));
   if (isKey || (result !== null && Object.hasOwn(result, "[object Object]"))) {
-    const cure = "put it in quotes or, if this is a template, render it first";
-    throw new Refused(firstLine + state.line, `a key is null, a list or a mapping; ${cure}`);
+    const fix = "put it in quotes or, if this is a template, render it first";
+    throw new Refused(firstLine + state.line, `a key is null, a list or a mapping; ${fix}`);
   }
 }
 

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { isIPv6 } from "node:net";
 import type { V1Pod } from "@kubernetes/client-node";
-import type { Peers } from "../../controller/ports.ts";
+import type { Peer, Peers } from "../../controller/ports.ts";
 import type { ServerIdentity } from "../../unpack/job/task.ts";
 import { COMPONENT_LABEL } from "../client/cluster.ts";
 import type { Watch } from "../client/watch.ts";
@@ -17,10 +17,12 @@ export interface PeersOptions {
 export function clusterPeers({ pods, ownName, port, tokenFile, identity }: PeersOptions): Peers {
   return {
     list: () =>
-      pods.list().flatMap(({ metadata, status }) => {
+      pods.list().flatMap(({ metadata, status }): Peer[] => {
         const name = metadata?.name ?? "";
         const address = status?.podIP;
-        if (metadata?.labels?.[COMPONENT_LABEL] !== "controller" || name === ownName || !address) return [];
+        if (metadata?.labels?.[COMPONENT_LABEL] !== "controller" || name === ownName) return [];
+        // It may come back with the only copy of a revision.
+        if (!address) return [{ name, url: undefined, ready: false }];
         const isReady = status.conditions?.some(
           (condition) => condition.type === "Ready" && condition.status === "True",
         );

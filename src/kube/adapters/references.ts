@@ -1,17 +1,17 @@
-import type { V1ConfigMap, V1Pod, V1Secret, V1ServiceAccount } from "@kubernetes/client-node";
+import type { V1Pod, V1ServiceAccount } from "@kubernetes/client-node";
 import { Failure } from "../../api/failure.ts";
-import { hashOf } from "../../runtime/hash.ts";
 import type { References } from "../../controller/ports.ts";
 import { dataOf } from "../../controller/object-data.ts";
 import type { Install, ObjectData, ObjectReference } from "../../unpack/unpacker.ts";
+import type { NamedObjects } from "../client/named-objects.ts";
 import type { Watch } from "../client/watch.ts";
 
 /** No source needs one of these, and a Catalog that named one could send it to a server of its choice. */
 const PRIVATE_TYPES = new Set(["kubernetes.io/tls", "kubernetes.io/service-account-token"]);
 
 export interface ClusterReferencesOptions {
-  secrets: Watch<V1Secret>;
-  configMaps: Watch<V1ConfigMap>;
+  secrets: NamedObjects;
+  configMaps: NamedObjects;
   accounts: Watch<V1ServiceAccount>;
   /** The service accounts whose `imagePullSecrets` are tried last. */
   accountNames(): string[];
@@ -24,7 +24,6 @@ export interface ClusterReferencesOptions {
 export class ClusterReferences implements References {
   readonly #options: ClusterReferencesOptions;
   readonly #listeners: (() => void)[] = [];
-  readonly #versions = new WeakMap<object, string>();
 
   constructor(options: ClusterReferencesOptions) {
     this.#options = options;
@@ -32,22 +31,17 @@ export class ClusterReferences implements References {
   }
 
   async read(reference: ObjectReference): Promise<ObjectData | undefined> {
-    if (this.#isPrivate(reference)) {
+    if (await this.#isPrivate(reference)) {
       const message = `Secret "${reference.name}" holds a TLS key or an API token, which a source may not use; name another`;
       throw new Failure("InvalidSource", message, { retry: "onChange" });
     }
-    const object = this.#find(reference);
+    const object = await this.#objectsOf(reference)?.get(reference.name);
     return object && dataOf(reference.kind, object);
   }
 
-  /** The UID salts the hash, since a status that anyone may read is derived from it. */
-  version(reference: ObjectReference): string | undefined {
-    const object = this.#isPrivate(reference) ? undefined : this.#find(reference);
-    if (!object) return undefined;
-    const binaryData = "binaryData" in object ? object.binaryData : undefined;
-    const version = this.#versions.get(object) ?? hashOf(object.metadata?.uid, object.data, binaryData);
-    this.#versions.set(object, version);
-    return version;
+  async version(reference: ObjectReference): Promise<string | undefined> {
+    if (await this.#isPrivate(reference)) return undefined;
+    return (await this.#objectsOf(reference)?.summary(reference.name))?.version;
   }
 
   install(): Install {
@@ -70,14 +64,14 @@ export class ClusterReferences implements References {
     for (const listener of this.#listeners) listener();
   }
 
-  #find({ kind, name }: ObjectReference): V1Secret | V1ConfigMap | undefined {
-    if (kind === "File") return undefined;
-    return (kind === "Secret" ? this.#options.secrets : this.#options.configMaps).get(name);
+  #objectsOf({ kind }: ObjectReference): NamedObjects | undefined {
+    return { Secret: this.#options.secrets, ConfigMap: this.#options.configMaps, File: undefined }[kind];
   }
 
-  #isPrivate({ kind, name }: ObjectReference): boolean {
+  async #isPrivate({ kind, name }: ObjectReference): Promise<boolean> {
     const { ownSecrets, secrets } = this.#options;
-    return kind === "Secret" && (ownSecrets.includes(name) || PRIVATE_TYPES.has(secrets.get(name)?.type ?? ""));
+    if (kind !== "Secret") return false;
+    return ownSecrets.includes(name) || PRIVATE_TYPES.has((await secrets.summary(name))?.type ?? "");
   }
 }
 

@@ -9,7 +9,7 @@ import { ApiError, ignoring } from "../client/api.ts";
 import type { Cluster } from "../client/cluster.ts";
 import { CATALOG_UID_LABEL, type JobTemplate, jobManifest, KEY_ANNOTATION, RESULT_ANNOTATION } from "./manifest.ts";
 import type { JobSettings } from "./settings.ts";
-import { troubleOf, withoutNames } from "./state.ts";
+import { failureOfCreate, SCALE_UP_REASONS, troubleOf } from "./state.ts";
 import { reviewToken } from "../adapters/tokens.ts";
 import type { Watch } from "../client/watch.ts";
 
@@ -27,7 +27,7 @@ export class ClusterJobs implements Jobs {
   readonly #options: ClusterJobsOptions;
   readonly #path: string;
   readonly #jobs: Watch<V1Job>;
-  readonly #events: Watch<CoreV1Event>;
+  readonly #events: Watch<CoreV1Event>[];
   /** Jobs that could not be made. They are listed as failed until the reconciler has noted that and moved on. */
   readonly #refused = new Map<string, Job>();
   readonly #listeners: ((catalogName: string) => void)[] = [];
@@ -38,13 +38,17 @@ export class ClusterJobs implements Jobs {
     this.#options = options;
     this.#path = cluster.path("jobs", "/apis/batch/v1");
     this.#jobs = cluster.watch<V1Job>(this.#path, { labelSelector: CATALOG_UID_LABEL });
-    this.#events = cluster.watch<CoreV1Event>(cluster.path("events"), { fieldSelector: "type=Warning" });
+    this.#events = ["type=Warning", ...SCALE_UP_REASONS.map((reason) => `reason=${reason}`)].map((fieldSelector) =>
+      cluster.watch<CoreV1Event>(cluster.path("events"), { fieldSelector }),
+    );
     const jobOfPod = (pod: V1Pod | undefined): V1Job | undefined => this.#jobs.get(ownerOf(pod, "Job")?.name ?? "");
     this.#jobs.onChange((job) => this.#changed(job));
     pods.onChange((pod) => this.#changed(jobOfPod(pod)));
-    this.#events.onChange(({ involvedObject: { kind, name = "" } }) => {
-      this.#changed(kind === "Job" ? this.#jobs.get(name) : jobOfPod(pods.get(name)));
-    });
+    for (const events of this.#events) {
+      events.onChange(({ involvedObject: { kind, name = "" } }) => {
+        this.#changed(kind === "Job" ? this.#jobs.get(name) : jobOfPod(pods.get(name)));
+      });
+    }
   }
 
   template(): string {
@@ -66,8 +70,7 @@ export class ClusterJobs implements Jobs {
       if (job) this.#jobs.put(job);
     } catch (error) {
       if (!(error instanceof ApiError)) throw error;
-      const message = `the cluster refuses the Job: ${withoutNames(error.message, task.job)}`;
-      this.#refuse(task, new Failure("JobRefused", message, { retry: "withBackoff" }));
+      this.#refuse(task, failureOfCreate(error, task.job, Date.now()));
     }
   }
 
@@ -136,13 +139,14 @@ export class ClusterJobs implements Jobs {
     return view;
   }
 
-  #trouble(job: V1Job): Pick<Job, "failure" | "obstacle"> {
+  #trouble(job: V1Job): Pick<Job, "failure" | "obstacle" | "awaitsNode"> {
     const pods = this.#options.pods.list().filter((pod) => ownerOf(pod, "Job")?.uid === job.metadata?.uid);
-    const { patientUntil = 0, ...trouble } = troubleOf(job, pods, this.#events.list());
+    const events = this.#events.flatMap((watch) => watch.list());
+    const { patientUntil = 0, awaitsNode, ...trouble } = troubleOf(job, pods, events);
     const waitMs = patientUntil - Date.now();
     if (waitMs <= 0) return trouble;
     setTimeout(() => this.#changed(job), waitMs).unref();
-    return {};
+    return { awaitsNode };
   }
 }
 

@@ -12,6 +12,13 @@ export const RESULT_ANNOTATION = `${GROUP}/result`;
 
 const HOME = "/var/run/catalog-unpacker";
 const KEEP_FINISHED_SECONDS = 3600;
+/** In place of Kubernetes' five minutes: a Job loses nothing by starting again elsewhere. */
+const DEAD_NODE_TOLERATIONS = ["not-ready", "unreachable"].map((taint) => ({
+  key: `node.kubernetes.io/${taint}`,
+  operator: "Exists",
+  effect: "NoExecute",
+  tolerationSeconds: 60,
+}));
 
 export interface JobTemplate {
   inherited: Inherited;
@@ -50,7 +57,7 @@ export function jobManifest(task: Task, template: JobTemplate): object {
 }
 
 function podSpec(task: Task, template: JobTemplate): object {
-  const { tolerations, nodeSelector, affinity, priorityClassName, serviceAccountName } = template.settings;
+  const { tolerations = [], nodeSelector, affinity, priorityClassName, serviceAccountName } = template.settings;
   const mounted = mountsOf(task);
   const token = { serviceAccountToken: { audience: TOKEN_AUDIENCE, path: "token", expirationSeconds: 3600 } };
   return {
@@ -61,8 +68,11 @@ function podSpec(task: Task, template: JobTemplate): object {
     terminationGracePeriodSeconds: 5,
     imagePullSecrets: pullSecretsOf(task, template.inherited),
     securityContext: { runAsNonRoot: true, ...template.inherited.user, seccompProfile: { type: "RuntimeDefault" } },
-    tolerations,
-    nodeSelector,
+    tolerations: [
+      ...tolerations,
+      ...DEAD_NODE_TOLERATIONS.filter(({ key }) => !tolerations.some((own) => own.key === key)),
+    ],
+    nodeSelector: { "kubernetes.io/os": "linux", ...nodeSelector },
     affinity,
     priorityClassName,
     containers: [
@@ -100,7 +110,7 @@ function container(task: Task, { inherited, settings, upload }: JobTemplate, mou
       // Kubernetes would replace $(NAME) in a spec's text with that variable's value.
       { name: TASK_VARIABLE, value: JSON.stringify(input).replaceAll("$", String.raw`\u0024`) },
     ],
-    envFrom: own.envFrom,
+    envFrom: settings.envFrom,
     resources: settings.resources,
     securityContext: {
       runAsUser: own.runAsUser,

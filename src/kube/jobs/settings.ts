@@ -20,6 +20,7 @@ const jobSettings = z.strictObject({
   serviceAccountName: z.string().default("catalog-unpacker-job"),
   image: z.string().optional(),
   env: z.array(unchecked).default([]),
+  envFrom: z.array(unchecked).optional(),
   // Only a last resort: a download that stalls times out long before, and one that moves should not be cut.
   activeDeadlineSeconds: z
     .int()

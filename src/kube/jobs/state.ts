@@ -2,19 +2,26 @@ import type { CoreV1Event, V1ContainerStatus, V1Job, V1Pod } from "@kubernetes/c
 import { Failure, type FailureReason, type FailureReport, reportOf } from "../../api/failure.ts";
 import { failureOfExit } from "../../controller/jobs/exit.ts";
 import type { Job } from "../../controller/ports.ts";
+import type { ApiError } from "../client/errors.ts";
 import { CONTAINER } from "./manifest.ts";
 import { JOB_SETTINGS } from "./settings.ts";
 
 const SETTINGS = `ConfigMap "${JOB_SETTINGS.configMap}"`;
 const PULL_ERRORS = new Set(["ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull"]);
 const START_ERRORS = new Set(["CreateContainerConfigError", "CreateContainerError", "RunContainerError"]);
-const NO_ROOM = /Insufficient|Too many pods/;
-/** The pod of a Job that has uploaded keeps its room on the node for some seconds more. */
-const PATIENCE_FOR_ROOM_MS = 7000;
+/** An autoscaler looks every ten seconds, and the pod of a Job that has uploaded keeps its room for some more. */
+const PATIENCE_FOR_ROOM_MS = 20_000;
+/** As long as the cluster autoscaler itself waits for a node. */
+const PATIENCE_FOR_NODE_MS = 15 * 60_000;
+/** After the end of a pod's grace period. */
+const PATIENCE_FOR_DELETION_MS = 30_000;
 const EVICTIONS_THAT_FAIL = 3;
 
-export interface Trouble extends Pick<Job, "failure" | "obstacle"> {
-  /** Until this time, the obstacle is an ordinary wait. */
+/** The Events by which the cluster autoscaler and Karpenter say that they add a node for a pod. */
+export const SCALE_UP_REASONS = ["TriggeredScaleUp", "Nominated"];
+
+export interface Trouble extends Pick<Job, "failure" | "obstacle" | "awaitsNode"> {
+  /** Until this time, the trouble is an ordinary wait. */
   patientUntil?: number;
 }
 
@@ -24,12 +31,23 @@ export function troubleOf(job: V1Job, pods: V1Pod[], events: CoreV1Event[]): Tro
   const failure = failureOf(job, live) ?? repeatedEviction(pods);
   if (failure) return { failure };
   const [pod] = live;
-  if (!pod) return { obstacle: refusalOf(job, pods, events) };
-  return schedulingTrouble(job, pod) ?? { obstacle: podObstacle(job, pod, events) };
+  if (!pod) return deadNodeTrouble(pods) ?? { obstacle: refusalOf(job, pods, events) };
+  return schedulingTrouble(job, pod, events) ?? { obstacle: podObstacle(job, pod, events) };
+}
+
+/** Why the API server did not create a Job. */
+export function failureOfCreate(error: ApiError, jobName: string, now: number): Failure {
+  const why = withoutNames(error.message, jobName);
+  const retry = "withBackoff";
+  if (!error.isTransient && error.reason !== "Conflict") {
+    return new Failure("JobRefused", `the cluster refuses the Job: ${why}`, { retry });
+  }
+  const notBefore = error.retryAfterMs > 0 ? new Date(now + error.retryAfterMs).toISOString() : undefined;
+  return new Failure("ApiUnavailable", `the API server cannot create the Job for now: ${why}`, { retry, notBefore });
 }
 
 /** Kubernetes' own words, less the names that differ from one try to the next. */
-export function withoutNames(message: string | undefined, jobName: string | undefined): string {
+function withoutNames(message: string | undefined, jobName: string | undefined): string {
   return (message ?? "")
     .replace(/^Error creating: /, "")
     .replace(new RegExp(` ?"?${jobName?.slice(0, 58)}[a-z0-9-]*"?`, "g"), "")
@@ -50,8 +68,7 @@ function failureOf(job: V1Job, pods: V1Pod[]): FailureReport | undefined {
   const failures = pods.map((pod) => podFailure(job, pod));
   if (pods.length > 0 && failures.every((failure) => failure !== undefined)) return failures[0];
   // The Job's condition can arrive before the status of its pod, which says more.
-  const podsHaveEnded = pods.every(({ status }) => status?.phase === "Succeeded" || status?.phase === "Failed");
-  return ended && podsHaveEnded
+  return ended && pods.every(hasEnded)
     ? report("JobFailed", "the Job's pod ended or was deleted before it uploaded a result")
     : undefined;
 }
@@ -87,14 +104,34 @@ function podFailure(job: V1Job, pod: V1Pod): FailureReport | undefined {
   return failureOfExit(exit, `raise resources.limits.memory in ${SETTINGS}`);
 }
 
-function schedulingTrouble(job: V1Job, pod: V1Pod): Trouble | undefined {
+/** Only its kubelet can end a deleted pod, and the Job controller replaces none that has not ended. */
+function deadNodeTrouble(pods: V1Pod[]): Trouble | undefined {
+  const stuck = pods.find((pod) => pod.metadata?.deletionTimestamp && !hasEnded(pod));
+  return (
+    stuck && {
+      failure: report(
+        "JobFailed",
+        `node ${stuck.spec?.nodeName}, which ran the Job, does not answer; a new Job follows`,
+      ),
+      patientUntil: timeOf(stuck.metadata?.deletionTimestamp) + PATIENCE_FOR_DELETION_MS,
+    }
+  );
+}
+
+function hasEnded({ status }: V1Pod): boolean {
+  return status?.phase === "Succeeded" || status?.phase === "Failed";
+}
+
+function schedulingTrouble(job: V1Job, pod: V1Pod, events: CoreV1Event[]): Trouble | undefined {
   const scheduled = pod.status?.conditions?.find(({ type }) => type === "PodScheduled");
   if (scheduled?.reason !== "Unschedulable") return undefined;
   const message = scheduled.message?.replace(/ (no new claims to deallocate|preemption:).*/s, "");
   const why = withoutNames(message, job.metadata?.name);
+  const awaitsNode = SCALE_UP_REASONS.some((reason) => newest(events, pod.metadata?.uid, reason));
   return {
+    awaitsNode,
     obstacle: report("Unschedulable", `no node can run the Job's pod: ${why}; make room, or fix ${SETTINGS}`),
-    patientUntil: NO_ROOM.test(why) ? timeOf(scheduled.lastTransitionTime) + PATIENCE_FOR_ROOM_MS : undefined,
+    patientUntil: timeOf(scheduled.lastTransitionTime) + (awaitsNode ? PATIENCE_FOR_NODE_MS : PATIENCE_FOR_ROOM_MS),
   };
 }
 

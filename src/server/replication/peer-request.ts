@@ -15,6 +15,7 @@ export interface PeerRequest {
 }
 
 export async function askPeer({ peers, peer, path, ...request }: PeerRequest): Promise<IncomingMessage> {
+  if (!peer.url) throw new Error("its pod has no address yet");
   const { token, ...tls } = await peers.credentials();
   const headers = { authorization: `Bearer ${token}` };
   const response = await client.send({ ...request, url: new URL(path, peer.url), headers, tls });

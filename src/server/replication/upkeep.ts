@@ -102,7 +102,9 @@ export class Upkeep {
     if (!catalogs.synced()) return;
     this.#named = undefined;
     for (const name of this.#retries.keys()) if (!this.#names().has(name)) this.#retries.delete(name);
-    await store.sweep((id) => this.#names().has(nameOf(id)), sweepGraceMs);
+    const isWanted = (id: RevisionId): boolean =>
+      this.#names().has(nameOf(id)) || !!catalogs.mayNameMore?.(id.catalogUid);
+    await store.sweep(isWanted, sweepGraceMs);
   }
 
   async #scrub(): Promise<void> {

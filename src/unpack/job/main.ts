@@ -1,16 +1,16 @@
 // The entry of a Job: unpack one exact source and upload the result.
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { pino } from "pino";
-import { codeOf, type FailureReport, reportOf } from "../../api/failure.ts";
+import { codeOf, type FailureReport, isDiskFull, reportOf } from "../../api/failure.ts";
 import { packArchive } from "./archive.ts";
 import { readCatalog } from "../../fbc/pipeline/catalog.ts";
 import { createSources } from "../table.ts";
-import { mountPathOf, type JobInput, TASK_VARIABLE } from "./task.ts";
+import { DISK_FULL_EXIT_CODE, mountPathOf, type JobInput, TASK_VARIABLE } from "./task.ts";
 import type { ObjectData, ObjectReference } from "../unpacker.ts";
 import { upload } from "./upload.ts";
 import { readFileReference } from "../file-reference.ts";
 import { collectGarbageRarely } from "../../runtime/garbage.ts";
+import { jsonLog } from "../../runtime/log.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 
 collectGarbageRarely();
@@ -18,7 +18,7 @@ collectGarbageRarely();
 // The controller that wrote the task is of this same release.
 const input = JSON.parse(process.env[TASK_VARIABLE] ?? "") as JobInput;
 const { task, paths } = input;
-const log = pino({ base: { catalog: task.catalog.name } }, process.stderr);
+const log = jsonLog({ base: { catalog: task.catalog.name } });
 const signal = interruptSignal();
 
 // A child process must not outlive a controller that was killed.
@@ -66,7 +66,9 @@ const stopped: FailureReport = {
 const failure = await run().catch((error: unknown) => (signal.aborted ? stopped : reportOf(error)));
 if (failure) {
   log.error({ reason: failure.reason }, failure.message);
-  await writeFile(paths.failureFile, JSON.stringify(failure));
+  await writeFile(paths.failureFile, JSON.stringify(failure)).catch((error: unknown) => {
+    process.exit(isDiskFull(error) ? DISK_FULL_EXIT_CODE : 1);
+  });
 } else {
   log.info({ peakMemoryMiB: Math.round(process.resourceUsage().maxRSS / 1024) }, "uploaded");
 }

@@ -5,6 +5,9 @@ import type { Install, ObjectReference } from "../unpacker.ts";
 /** The environment variable that holds a Job's input, as JSON. */
 export const TASK_VARIABLE = "CATALOG_UNPACKER_TASK";
 
+/** How a Job reports a disk so full that not even its failure can be written. It is the number of ENOSPC. */
+export const DISK_FULL_EXIT_CODE = 28;
+
 /** What a client needs to know that it speaks to the controller. */
 export interface ServerIdentity {
   ca: string | undefined;

@@ -2,7 +2,10 @@ import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import { Failure, invalidSource } from "../../../api/failure.ts";
 import type { ConfigMapsSource, ExactConfigMaps } from "../../../api/sources/config-maps.ts";
+import { firstFew } from "../../../fbc/wording.ts";
 import type { Context, ObjectData, Unpacker } from "../../unpacker.ts";
+
+const NAMES_SHOWN = 5;
 
 export function configMapsUnpacker(): Unpacker<ConfigMapsSource, ExactConfigMaps> {
   return {
@@ -22,7 +25,11 @@ export function configMapsUnpacker(): Unpacker<ConfigMapsSource, ExactConfigMaps
     },
 
     identity: (maps) => maps.map(({ path, digest }) => ({ path, digest })),
-    describe: (maps) => `ConfigMap${maps.length > 1 ? "s" : ""} ${maps.map(({ name }) => `"${name}"`).join(", ")}`,
+    describe: (maps) =>
+      `ConfigMap${maps.length > 1 ? "s" : ""} ${firstFew(
+        maps.map(({ name }) => `"${name}"`),
+        NAMES_SHOWN,
+      )}`,
     pin: () => undefined,
 
     async *entries(maps, context) {

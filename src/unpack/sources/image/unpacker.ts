@@ -21,7 +21,7 @@ export function imageUnpacker(): Unpacker<ImageSource, ExactImage> {
     references: (source, install) => [
       ...pullSecretReferences(source.pullSecret, install),
       ...authorityReferences(source.caConfigMap, install),
-      ...publicKeyReferences(source),
+      ...publicKeyReferences(source).map((reference) => ({ ...reference, isPublicKey: true })),
       ...(install.registries ? [install.registries] : []),
     ],
     resolve: (spec, _previous, context) => resolve(spec, sessions, context),
