@@ -13,10 +13,12 @@ export interface CatalogRecord {
 export interface CatalogListing {
   name: string;
   status: CatalogStatus;
+  /** With `spec.olm`: what OLM ranks it and selects it by. */
+  olm?: { priority: number; labels: Record<string, string> };
 }
 
-export function listingOf({ metadata, status }: Catalog): CatalogListing {
-  return { name: metadata.name, status };
+export function listingOf({ metadata: { name, labels = {} }, spec: { olm }, status }: Catalog): CatalogListing {
+  return { name, status, ...(olm && { olm: { priority: olm.priority, labels } }) };
 }
 
 export interface Finding {
@@ -40,7 +42,21 @@ export interface PackageSummary {
   channels: { name: string; head?: string; version?: string }[];
   bundles: number;
   deprecated: boolean;
+  keywords?: string[];
+  categories?: string[];
+  /** Each `GROUP/VERSION/KIND` that the head of some channel provides. */
+  provides?: string[];
 }
+
+/** An item of `GET …/api/v1/images`. */
+export interface ImageUse {
+  image: string;
+  packages: string[];
+  bundles: string[];
+}
+
+/** `metadata` stands alone, for a bundle in which nothing else differs. */
+export type BundleAspect = "image" | "relatedImages" | "apis" | "dependencies" | "properties" | "metadata";
 
 export interface NameChanges {
   added: string[];
@@ -56,6 +72,8 @@ export interface PackageDiff {
   defaultChannel?: { from?: string; to?: string };
   channels: NameChanges;
   bundles: NameChanges;
+  /** What differs in each of `bundles.changed`. */
+  bundleChanges: { bundle: string; changes: BundleAspect[] }[];
   movedHeads: { channel: string; from?: string; to?: string }[];
   newDeprecations: { schema: string; name?: string; message: string }[];
   /** Bundles that had a way to upgrade in a channel, or were removed from it, and now have none. */

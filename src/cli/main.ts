@@ -2,11 +2,14 @@
 import { basename } from "node:path";
 import { Command, CommanderError } from "commander";
 import { messageOf } from "../api/failure.ts";
+import { AmbiguousDigest } from "../api/revisions.ts";
+import { printable, printableLines } from "../runtime/printable.ts";
 import { diffCommand } from "./commands/diff.ts";
 import { unpackCommand } from "./commands/unpack.ts";
 import { validateCommand } from "./commands/validate.ts";
 import { controllerCommand } from "./commands/controller.ts";
 import { serveCommand } from "./commands/serve.ts";
+import { planCommand } from "./commands/plan.ts";
 import { listCommand } from "./commands/list.ts";
 import { searchCommand } from "./commands/search.ts";
 import { showCommand } from "./commands/show.ts";
@@ -26,6 +29,7 @@ const commands: Command[] = [
   unpackCommand(),
   validateCommand(),
   diffCommand(),
+  planCommand(),
   listCommand(),
   searchCommand(),
   showCommand(),
@@ -39,7 +43,7 @@ const commands: Command[] = [
 const asPlugin = basename(process.argv[1] ?? "").startsWith("kubectl-");
 const program = new Command(asPlugin ? "kubectl catalog" : "catalog-unpacker")
   .description("Fetches operator catalogs, checks them and serves them over HTTP")
-  .configureOutput({ outputError: (text, write) => write(`${text.trim().replaceAll("\n", " ")}\n`) })
+  .configureOutput({ outputError: (text, write) => write(`${printable(text.trim().replaceAll("\n", " "))}\n`) })
   .exitOverride();
 for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 
@@ -47,8 +51,8 @@ function exitCodeAfter(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const interruption = interruptionOf(error);
   if (interruption) return interruption.exitCode;
-  process.stderr.write(`error: ${messageOf(error)}\n`);
-  return error instanceof UsageError ? 2 : 1;
+  process.stderr.write(`error: ${printableLines(messageOf(error))}\n`);
+  return error instanceof UsageError || error instanceof AmbiguousDigest ? 2 : 1;
 }
 
 try {

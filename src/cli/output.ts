@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import type { Readable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import { codeOf, messageOf } from "../api/failure.ts";
-import { printable } from "../fbc/wording.ts";
+import { printable, printableJson } from "../runtime/printable.ts";
 import { UsageError } from "./usage-error.ts";
 
 /** Writes to standard output. A reader that has seen enough, such as `head`, is no error. */
@@ -18,7 +18,13 @@ export async function print(content: Readable | string, signal?: AbortSignal): P
 }
 
 export function printJson(value: unknown, signal?: AbortSignal): Promise<void> {
-  return print(`${JSON.stringify(value, null, 2)}\n`, signal);
+  return print(`${printableJson(JSON.stringify(value, null, 2))}\n`, signal);
+}
+
+/** Records go to a pipe or a file byte for byte. On a terminal they are the same JSON, with more of it escaped. */
+export function printRecords(records: Readable, signal: AbortSignal): Promise<void> {
+  if (!process.stdout.isTTY) return print(records, signal);
+  return print(records.setEncoding("utf8").map(printableJson), signal);
 }
 
 /** A message for people, on standard error. */

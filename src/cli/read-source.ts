@@ -9,6 +9,7 @@ import type { Entry } from "../fbc/pipeline/entry.ts";
 import type { CatalogFlags } from "./flags/catalog.ts";
 import { readFileReference } from "../unpack/file-reference.ts";
 import { collectGarbageRarely } from "../runtime/garbage.ts";
+import { printable } from "../runtime/printable.ts";
 import { limitsFrom } from "./flags/limits.ts";
 import { showProgress } from "./progress.ts";
 import { parseSource } from "./flags/source-argument.ts";
@@ -68,5 +69,5 @@ export async function openSource(
 }
 
 function warningOf(logLine: string): string {
-  return `warning: ${(JSON.parse(logLine) as { msg: string }).msg}\n`;
+  return `warning: ${printable((JSON.parse(logLine) as { msg: string }).msg)}\n`;
 }

@@ -4,9 +4,11 @@ import {
   type CatalogRecord,
   type Diff,
   type Finding,
+  type ImageUse,
   type PackageSummary,
   REVISION_HEADER,
 } from "../api/content.ts";
+import type { PackageGraph } from "../api/graph.ts";
 import type { CatalogStatus, PublishedRevision } from "../api/status.ts";
 import { jsonOf, recordsOf, verified } from "./bodies.ts";
 import { CatalogError, type ClientOptions, Connection, type Reply } from "./connection.ts";
@@ -28,6 +30,8 @@ export interface WatchOptions {
 
 const DEFAULT_INTERVAL_MS = 5000;
 const MAX_FOLLOWS = 3;
+/** Keeps an address well within what servers and proxies take. */
+const PACKAGES_PER_REQUEST = 50;
 
 /** Reads catalogs from a catalog-unpacker. */
 export class CatalogClient {
@@ -43,9 +47,12 @@ export class CatalogClient {
     return (await jsonOf<{ catalogs: CatalogListing[] }>(body)).catalogs;
   }
 
-  async status(catalog: string, { signal }: { signal?: AbortSignal } = {}): Promise<CatalogStatus> {
-    const { body } = await this.#connection.get(pathOf(catalog), signal);
-    return (await jsonOf<CatalogListing>(body)).status;
+  async get(catalog: string, { signal }: { signal?: AbortSignal } = {}): Promise<CatalogListing> {
+    return jsonOf((await this.#connection.get(pathOf(catalog), signal)).body);
+  }
+
+  async status(catalog: string, options: { signal?: AbortSignal } = {}): Promise<CatalogStatus> {
+    return (await this.get(catalog, options)).status;
   }
 
   /** Every record. After the last one it throws if they lack the revision's digest, so act on them only then. */
@@ -64,9 +71,16 @@ export class CatalogClient {
     else yield* recordsOf((await this.#read(catalog, `metas${query}`, options)).body);
   }
 
-  /** With `q`, those whose name, display name or description has each of its words. */
-  async packages(catalog: string, options: ReadOptions & { q?: string } = {}): Promise<PackageSummary[]> {
-    const { body } = await this.#read(catalog, `packages${queryOf({ q: options.q })}`, options);
+  /**
+   * With `q`, those whose name, display name, description, keywords or provided kinds have each of its words.
+   * With `provides`, those that provide that `KIND` or `KIND.GROUP`.
+   */
+  async packages(
+    catalog: string,
+    options: ReadOptions & { q?: string; provides?: string } = {},
+  ): Promise<PackageSummary[]> {
+    const query = queryOf({ q: options.q, provides: options.provides });
+    const { body } = await this.#read(catalog, `packages${query}`, options);
     return (await jsonOf<{ packages: PackageSummary[] }>(body)).packages;
   }
 
@@ -76,6 +90,27 @@ export class CatalogClient {
     const records: CatalogRecord[] = [];
     for await (const record of recordsOf(body)) records.push(record);
     return records;
+  }
+
+  /** The upgrade graphs of those of the packages that the catalog has, all from one revision. */
+  async graphs(catalog: string, packages: Iterable<string>, options: ReadOptions = {}): Promise<PackageGraph[]> {
+    const names = [...new Set(packages)];
+    const graphs: PackageGraph[] = [];
+    for (let { revision } = options; names.length > 0; ) {
+      const query = new URLSearchParams(
+        names.splice(0, PACKAGES_PER_REQUEST).map((name): [string, string] => ["package", name]),
+      );
+      const { body, digest } = await this.#read(catalog, `graphs?${query.toString()}`, { ...options, revision });
+      graphs.push(...(await jsonOf<{ graphs: PackageGraph[] }>(body)).graphs);
+      revision = digest;
+    }
+    return graphs;
+  }
+
+  /** The images that its bundles name. With `since`, only those that that kept revision does not. */
+  async images(catalog: string, options: ReadOptions & { since?: string } = {}): Promise<ImageUse[]> {
+    const { body } = await this.#read(catalog, `images${queryOf({ since: options.since })}`, options);
+    return (await jsonOf<{ images: ImageUse[] }>(body)).images;
   }
 
   async findings(catalog: string, options: ReadOptions = {}): Promise<Finding[]> {

@@ -18,8 +18,7 @@ export function eventsBetween(before: CatalogStatus, after: CatalogStatus): Cata
   ) {
     tell("Normal", "Unpacking", `${unpacked.message} in Job ${attempt?.job}`);
   }
-  if (restore && !before.restore)
-    tell("Warning", "Restoring", "no copy of a revision is left; unpacking it again");
+  if (restore && !before.restore) tell("Warning", "Restoring", "no copy of a revision is left; unpacking it again");
   if (after.lost && !before.lost && serving) tell("Warning", "ContentLost", serving.message);
   if (revision && revision.digest !== before.revision?.digest) {
     const what = revision.changes ?? `${countOf(revision.packages, "package")}, ${countOf(revision.bundles, "bundle")}`;

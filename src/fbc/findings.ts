@@ -15,7 +15,7 @@ export function placeOf({ file, line }: { file?: string; line?: number }): strin
 }
 
 export function formatFinding(finding: Finding): string {
-  return `${placeOf(finding)}${isError(finding) ? "" : "warning: "}${finding.message} [${finding.rule}]`;
+  return `${placeOf(finding)}${isError(finding) ? "" : "warning: "}${printable(finding.message)} [${finding.rule}]`;
 }
 
 /** The first few as one line of under 1,000 bytes, for a status; undefined when there are none. */

@@ -1,14 +1,21 @@
 import type { PackageSummary } from "../api/content.ts";
 import { bundleRecord } from "./check/schemas.ts";
-import { struct, text } from "./check/shape.ts";
+import { listOf, struct, text } from "./check/shape.ts";
 import { embeddedCsv } from "./csv.ts";
 import type { PackageGraph } from "./graph.ts";
 import { clip } from "./wording.ts";
 
 const MAX_NAME_CHARACTERS = 200;
 const MAX_DESCRIPTION_CHARACTERS = 500;
+const MAX_TERMS = 50;
+const MAX_TERM_CHARACTERS = 100;
 
-const described = struct({ displayName: text, description: text, annotations: struct({ description: text }) });
+const described = struct({
+  displayName: text,
+  description: text,
+  keywords: listOf(text),
+  annotations: struct({ description: text, categories: text }),
+});
 
 /** `record` is the package's own, and `head` the bundle at the head of its default channel. */
 export function summarise(graph: PackageGraph, record: unknown, head: unknown): PackageSummary {
@@ -23,7 +30,21 @@ export function summarise(graph: PackageGraph, record: unknown, head: unknown): 
     channels: graph.channels.map(({ name, head }) => ({ name, head, version: versions.get(head ?? "") })),
     bundles: graph.bundles.length,
     deprecated: graph.deprecations.some(({ schema }) => schema === "olm.package"),
+    keywords: termsOf(csv?.keywords ?? []),
+    categories: termsOf(csv?.annotations.categories.split(",") ?? []),
+    provides: providedByHeads(graph),
   };
+}
+
+function termsOf(written: string[]): string[] | undefined {
+  const terms = [...new Set(written.flatMap((term) => oneLine(term, MAX_TERM_CHARACTERS) ?? []))];
+  return terms.length > 0 ? terms.slice(0, MAX_TERMS) : undefined;
+}
+
+function providedByHeads({ channels, bundles, apis = {} }: PackageGraph): string[] | undefined {
+  const heads = new Set(channels.map(({ head }) => head));
+  const provided = bundles.flatMap(({ name, apisHash = "" }) => (heads.has(name) && apis[apisHash]) || []);
+  return provided.length > 0 ? [...new Set(provided)].sort() : undefined;
 }
 
 function oneLine(words: string | undefined, characters: number): string | undefined {

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { quote } from "../fbc/wording.ts";
 import { type LabelSelector, labelSelector } from "./selector.ts";
 

@@ -30,7 +30,7 @@ export interface Impact {
 interface Side extends Resolution {
   plan: ExtensionPlan;
   /** The installed bundle, as the catalogs describe it. */
-  own?: { graph: PackageGraph; bundle: BundleGraph };
+  own?: { catalog: string; graph: PackageGraph; bundle: BundleGraph };
 }
 
 /** What changes for the extensions when the catalogs change from `before` to `after`. */
@@ -42,7 +42,10 @@ export function impact(
   const touched = extensions.filter((extension) => inputsOf(extension, before) !== inputsOf(extension, after));
   const unreadable = [...unreadableFor(touched, before), ...unreadableFor(touched, after)];
   return {
-    extensions: touched.flatMap((extension) => compare(extension, sideOf(extension, before), sideOf(extension, after))),
+    extensions: touched.flatMap((extension) => {
+      const earlier = sideOf(extension, before);
+      return compare(extension, earlier, sideOf(extension, after, earlier.own?.catalog));
+    }),
     unreadable: [...new Map(unreadable.map((each) => [each.catalog, each])).values()],
   };
 }
@@ -61,15 +64,17 @@ function inputsOf(extension: Extension, catalogs: readonly OlmCatalog[]): string
   return JSON.stringify(inputs);
 }
 
-function sideOf(extension: Extension, catalogs: readonly OlmCatalog[]): Side {
+/** `home` is the catalog in which the other side found the installed bundle. */
+function sideOf(extension: Extension, catalogs: readonly OlmCatalog[], home?: string): Side {
   const resolution = resolve(extension, catalogs);
   const { steps, end } = resolution;
   // No status says which catalog it came from. The likeliest is the one that OLM turns to first.
   const first = steps[0] ?? ("pick" in end ? end.pick : undefined);
-  const graphs = [first?.graph, ...usedBy(extension, catalogs).map(({ packages }) => packages.get(extension.package))];
-  const [own] = graphs.flatMap((graph) => {
+  const others = usedBy(extension, catalogs).filter(({ name }) => home === undefined || name === home);
+  const [own] = [...(first ? [first.catalog] : []), ...others].flatMap((catalog) => {
+    const graph = catalog.packages.get(extension.package);
     const bundle = graph?.bundles.find(({ name }) => name === extension.installed?.name);
-    return graph && bundle ? { graph, bundle } : [];
+    return graph && bundle ? { catalog: catalog.name, graph, bundle } : [];
   });
   return { ...resolution, plan: planOf(extension, catalogs, resolution), own };
 }

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 
 const expression = z.object({ key: z.string(), operator: z.string(), values: z.array(z.string()).nullish() });
 

@@ -20,10 +20,6 @@ export function dispatchTo(unpackers: Unpackers): Sources {
     },
     identity: (exact) => [exact.type, of(exact).identity(exact[exact.type])],
     describe: (exact) => of(exact).describe(exact[exact.type]),
-    pin(exact) {
-      const member = of(exact).pin(exact[exact.type]);
-      return member === undefined ? undefined : ({ type: exact.type, [exact.type]: member } as Source);
-    },
     entries: (exact, context) => of(exact).entries(exact[exact.type], context),
   };
 }

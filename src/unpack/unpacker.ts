@@ -55,8 +55,6 @@ export interface Unpacker<Spec, Exact> {
   identity(exact: Exact): unknown;
   /** An exact source in a few words, for messages. */
   describe(exact: Exact): string;
-  /** The `spec.source` member that asks for just this content, where the type has a way to. */
-  pin(exact: Exact): Spec | undefined;
   /** Fails with NotFound or SourceChanged when the source no longer has this content. */
   entries(exact: Exact, context: UnpackContext): AsyncIterable<Entry>;
 }

@@ -1,23 +1,41 @@
 import { Command } from "commander";
-import type { Diff } from "../../api/content.ts";
-import { diffGraphs } from "../../fbc/diff/diff.ts";
+import { diffGraphs, narrowDiff } from "../../fbc/diff/diff.ts";
 import { renderDiff } from "../../fbc/diff/text.ts";
-import { formatFinding, isError } from "../../fbc/findings.ts";
+import { compileFilter } from "../../fbc/filter.ts";
 import type { PackageGraph } from "../../fbc/graph.ts";
-import { countOf } from "../../fbc/wording.ts";
-import { UnreadableFiles } from "../../fbc/pipeline/unreadable.ts";
-import { addCatalogFlags, type CatalogFlags, type FormatFlag, formatOption } from "../flags/catalog.ts";
+import { countOf, quote } from "../../fbc/wording.ts";
+import { byPackage, type OlmCatalog } from "../../plan/catalog.ts";
+import type { Extension } from "../../plan/extension.ts";
+import { impact as impactOf, isHarmed } from "../../plan/impact.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
-import { print, printJson } from "../output.ts";
-import { withCatalog } from "../read-source.ts";
-import { diffKept } from "../remote/diff.ts";
-import { parseCatalogName, parseDigest, type ReaderFlags, readerOptions } from "../flags/remote.ts";
+import {
+  addCatalogFlags,
+  type CatalogFlags,
+  type FormatFlag,
+  formatOption,
+  sourceOnlyOptions,
+} from "../flags/catalog.ts";
+import {
+  extensionsOption,
+  parseCatalogName,
+  parseDigest,
+  type ReaderFlags,
+  readerOptions,
+  refuseOptions,
+} from "../flags/remote.ts";
 import { SOURCE_HELP } from "../flags/source-argument.ts";
+import { dangerOf, extensionsIn, impactFields } from "../impact.ts";
+import { print, printJson, tell } from "../output.ts";
+import { renderImpact } from "../plan-text.ts";
+import { type Comparison, diffKept } from "../remote/diff.ts";
+import { graphsOfSource } from "../source-graphs.ts";
 import { UsageError } from "../usage-error.ts";
 
 interface DiffFlags extends FormatFlag, CatalogFlags, ReaderFlags {
   catalog?: string;
   detail?: boolean;
+  filename?: string;
+  failOnHarm?: boolean;
 }
 
 const EXAMPLES = `
@@ -26,38 +44,45 @@ proposed one; with one, that revision with the served one. The exit code is 0 wh
 
 Examples:
   kubectl catalog diff --catalog community
-  kubectl catalog diff --catalog community 9b1c04 --detail
+  kubectl catalog diff --catalog community 9b1c04 --include 'cert-*' --detail
   catalog-unpacker diff registry.example/team/catalog:v1 registry.example/team/catalog:v2
-  catalog-unpacker diff registry.example/team/catalog:v1 ./catalog --include etcd --detail
+  catalog-unpacker diff registry.example/team/catalog:v1 ./catalog -f extensions.yaml --fail-on-harm
   catalog-unpacker diff old.jsonl new.jsonl --format json | jq '.packages.removed'`;
 
 export function diffCommand(): Command {
   const command = new Command("diff")
-    .description("Show what changes from one catalog to another, or from one revision to another")
+    .description("Show what changes from one catalog or revision to another, and what that does to extensions")
     .argument("[from]", SOURCE_HELP)
     .argument("[to]", "the same, for the newer catalog")
     .option("--catalog <name>", "compare revisions that this Catalog keeps", parseCatalogName)
     .option("--detail", "list every change instead of one screen of them")
+    .addOption(extensionsOption())
+    .option("--fail-on-harm", "exit with 1 if an extension is harmed, or if that cannot be worked out")
     .addOption(formatOption());
-  const sourceOnly = addCatalogFlags(new Command()).options.filter(({ long }) => long !== "--ca-file");
   command.hook("preAction", () => {
-    const hasCatalog = command.getOptionValue("catalog") !== undefined;
-    const misplaced = (hasCatalog ? sourceOnly : readerOptions()).find(
-      (option) => command.getOptionValueSource(option.attributeName()) === "cli",
-    );
-    if (misplaced) throw new UsageError(`${misplaced.long} ${hasCatalog ? "cannot be used with" : "needs"} --catalog`);
+    if (command.getOptionValue("catalog") === undefined) refuseOptions(command, readerOptions(), "needs --catalog");
+    else refuseOptions(command, sourceOnlyOptions("--include", "--exclude"), "cannot be used with --catalog");
   });
   for (const option of readerOptions()) command.addOption(option.helpGroup("With --catalog:"));
   return addCatalogFlags(command).addHelpText("after", EXAMPLES).action(diff);
 }
 
 async function diff(from: string | undefined, to: string | undefined, flags: DiffFlags): Promise<void> {
+  const extensions = async (): Promise<Extension[] | undefined> =>
+    flags.filename === undefined ? undefined : extensionsIn(flags.filename);
   if (flags.catalog !== undefined) {
     const digests = [from, to].filter((argument) => argument !== undefined).map(digestOf);
-    return printDiff(await diffKept(flags.catalog, digests, flags), flags);
+    return report(narrowed(await diffKept(flags.catalog, digests, flags, await extensions()), flags), flags);
   }
   if (from === undefined || to === undefined) throw new UsageError("give two SOURCEs, or --catalog NAME");
-  return diffSources(from, to, flags);
+  if (flags.failOnHarm && flags.filename === undefined) {
+    throw new UsageError("--fail-on-harm needs -f with the ClusterExtensions that must not be harmed");
+  }
+  const given = await extensions();
+  const signal = interruptSignal();
+  const before = await graphsOfSource(from, "the first catalog", flags, signal);
+  const after = await graphsOfSource(to, "the second catalog", flags, signal);
+  return report(compare(before, after, given), flags, signal);
 }
 
 function digestOf(argument: string): string {
@@ -68,35 +93,37 @@ function digestOf(argument: string): string {
   }
 }
 
-function printDiff(diff: Diff, { format, detail }: DiffFlags, signal?: AbortSignal): Promise<void> {
-  return format === "json" ? printJson(diff, signal) : print(renderDiff(diff, { detail }), signal);
+/** A SOURCE has neither a name nor labels, so every extension is taken to select it. */
+function compare(before: PackageGraph[], after: PackageGraph[], extensions: Extension[] | undefined): Comparison {
+  const only = (graphs: PackageGraph[]): OlmCatalog[] => [
+    { name: "catalog", labels: {}, priority: 0, packages: byPackage(graphs) },
+  ];
+  const selecting = extensions?.map((extension) => ({ ...extension, selector: {} }));
+  return {
+    diff: diffGraphs(before, after),
+    impact: selecting && { ...impactOf(selecting, only(before), only(after)), total: selecting.length },
+  };
 }
 
-async function diffSources(from: string, to: string, flags: DiffFlags): Promise<void> {
-  const signal = interruptSignal();
-  const before = await graphsOf(from, "first", flags, signal);
-  await printDiff(diffGraphs(before, await graphsOf(to, "second", flags, signal)), flags, signal);
-}
-
-/** Messages say which catalog by its position, because an address may hold a token. */
-async function graphsOf(
-  source: string,
-  position: string,
-  flags: CatalogFlags,
-  signal: AbortSignal,
-): Promise<PackageGraph[]> {
-  const which = `the ${position} catalog`;
-  try {
-    return await withCatalog(source, flags, signal, ({ findings, graphs }) => {
-      const errors = findings.filter(isError).length;
-      if (errors > 0) process.stderr.write(`warning: ${which} has ${countOf(errors, "finding")}; run validate\n`);
-      for (const finding of findings) {
-        if (!isError(finding)) process.stderr.write(`in ${which}: ${formatFinding(finding)}\n`);
-      }
-      return graphs;
-    });
-  } catch (error) {
-    if (error instanceof UnreadableFiles) error.message = `in ${which}: ${error.message}`;
-    throw error;
+/** A narrower view must not pass for a harmless update, so harm outside it is still told. */
+function narrowed({ diff: whole, impact }: Comparison, { include, exclude }: DiffFlags): Comparison {
+  const keeps = compileFilter({ include, exclude });
+  const hidden = impact?.extensions.filter((each) => !keeps(each.package) && isHarmed(each)) ?? [];
+  if (hidden.length > 0) {
+    const names = hidden.map(({ name }) => quote(name)).join(", ");
+    tell(`warning: in packages that are left out here, it harms ${countOf(hidden.length, "extension")}: ${names}`);
   }
+  return {
+    diff: narrowDiff(whole, keeps),
+    impact: impact && { ...impact, extensions: impact.extensions.filter((each) => keeps(each.package)) },
+  };
+}
+
+async function report({ diff: changes, impact }: Comparison, flags: DiffFlags, signal?: AbortSignal): Promise<void> {
+  const first = impact?.total ? `${renderImpact(impact, impact.total)}\n` : "";
+  if (flags.format === "json") await printJson({ ...changes, ...impactFields(impact) }, signal);
+  else await print(first + renderDiff(changes, flags), signal);
+  if (!flags.failOnHarm) return;
+  const danger = impact ? dangerOf(impact) : "cannot be checked for harm; pass -f with the ClusterExtensions";
+  if (danger) throw new Error(`this update ${danger}`);
 }

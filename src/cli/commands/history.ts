@@ -4,7 +4,7 @@ import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
 import { addReaderFlags, parseCatalogName, type ReaderFlags } from "../flags/remote.ts";
 import { openReader } from "../remote/reader.ts";
-import { shortDigest, whyNothingIsServed } from "../remote/revisions.ts";
+import { shortDigest, whyNothingIsServed } from "../../api/revisions.ts";
 import { ageOf, type Cell, heading, renderTable } from "../table.ts";
 
 type Entry = Revision & { state: "proposed" | "served" | "pinned" | "earlier"; publishedAt?: string; reason?: string };

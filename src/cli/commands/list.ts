@@ -5,7 +5,7 @@ import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
 import { addReaderFlags, type ReaderFlags } from "../flags/remote.ts";
 import { openReader } from "../remote/reader.ts";
-import { shortDigest } from "../remote/revisions.ts";
+import { shortDigest } from "../../api/revisions.ts";
 import { ageOf, type Cell, heading, renderTable } from "../table.ts";
 
 const EXAMPLES = `

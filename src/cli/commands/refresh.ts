@@ -1,5 +1,5 @@
 import { Command } from "commander";
-import { refresh } from "../remote/changes.ts";
+import { refresh } from "../remote/refresh.ts";
 import { edit } from "../remote/edit.ts";
 import { addEditFlags, type EditFlags, parseCatalogName } from "../flags/remote.ts";
 

@@ -6,7 +6,7 @@ import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
 import { addReaderFlags, parseCatalogName, type ReaderFlags } from "../flags/remote.ts";
 import { openReader, type Reader } from "../remote/reader.ts";
-import { servedRevision, whyNothingIsServed } from "../remote/revisions.ts";
+import { servedRevision, whyNothingIsServed } from "../../api/revisions.ts";
 import { type Cell, heading, renderTable } from "../table.ts";
 
 interface SearchFlags extends ReaderFlags, FormatFlag {

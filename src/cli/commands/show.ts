@@ -7,7 +7,7 @@ import { addReaderFlags, parseCatalogName, parseDigest, type ReaderFlags } from 
 import { renderMermaid } from "../mermaid.ts";
 import { type ChannelView, type PackageView, viewOf } from "../../fbc/package-view.ts";
 import { openReader } from "../remote/reader.ts";
-import { findRevision, servedRevision, shortDigest } from "../remote/revisions.ts";
+import { findRevision, servedRevision, shortDigest } from "../../api/revisions.ts";
 import { type Cell, heading, renderTable } from "../table.ts";
 
 interface ShowFlags extends ReaderFlags {

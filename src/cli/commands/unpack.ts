@@ -5,7 +5,7 @@ import { formatFinding, isError } from "../../fbc/findings.ts";
 import { countOf } from "../../fbc/wording.ts";
 import { addCatalogFlags, type CatalogFlags } from "../flags/catalog.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
-import { outputFile, print } from "../output.ts";
+import { outputFile, printRecords } from "../output.ts";
 import { withCatalog } from "../read-source.ts";
 import { SOURCE_HELP } from "../flags/source-argument.ts";
 
@@ -36,7 +36,7 @@ export function unpackCommand(): Command {
 }
 
 async function unpack(source: string, flags: UnpackFlags): Promise<void> {
-  const write = flags.output === undefined || flags.output === "-" ? print : outputFile(flags.output);
+  const write = flags.output === undefined || flags.output === "-" ? printRecords : outputFile(flags.output);
   const signal = interruptSignal();
   await withCatalog(source, flags, signal, async ({ findings, records }) => {
     tell(findings);

@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from "commander";
+import { Command, InvalidArgumentError, Option } from "commander";
 import type { PackageFilter } from "../../api/spec.ts";
 import { addLimitFlags, type LimitOptions } from "./limits.ts";
 import { addSourceFlags, type SourceOptions } from "./source.ts";
@@ -15,6 +15,11 @@ export function addCatalogFlags(command: Command): Command {
     .option("--include <packages>", "keep only these names or globs, separated by commas; may be repeated", addNames)
     .option("--exclude <packages>", "drop these names or globs, even when included; may be repeated", addNames);
   return addLimitFlags(addSourceFlags(command));
+}
+
+/** Those of them that mean nothing for a served catalog. `--ca-file` is also for `--server`. */
+export function sourceOnlyOptions(...shared: string[]): Option[] {
+  return addCatalogFlags(new Command()).options.filter(({ long = "" }) => !["--ca-file", ...shared].includes(long));
 }
 
 export function formatOption(...more: string[]): Option {

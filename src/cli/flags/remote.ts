@@ -1,5 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { durationMs, pollInterval } from "../../api/fields.ts";
+import { UsageError } from "../usage-error.ts";
 import { type FormatFlag, formatOption } from "./catalog.ts";
 
 export interface ClusterFlags {
@@ -21,6 +22,7 @@ export interface ReaderFlags extends ClusterFlags {
 
 export interface EditFlags extends ClusterFlags, FormatFlag {
   dryRun?: boolean;
+  yes?: boolean;
   timeout: string;
 }
 
@@ -58,6 +60,21 @@ export function addEditFlags(command: Command): Command {
     .addOption(formatOption());
   for (const option of clusterOptions()) command.addOption(option);
   return command;
+}
+
+/** For the edits that may change which revision is served. */
+export function yesOption(): Option {
+  return new Option("-y, --yes", "on a terminal, do not ask before a change that harms an installed extension");
+}
+
+export function extensionsOption(): Option {
+  return new Option("-f, --filename <path>", "ClusterExtensions in a file, a folder or -, in place of the cluster's");
+}
+
+/** Refuses those of the options that were given. */
+export function refuseOptions(command: Command, options: readonly Option[], why: string): void {
+  const given = options.find((option) => command.getOptionValueSource(option.attributeName()) === "cli");
+  if (given) throw new UsageError(`${given.long} ${why}`);
 }
 
 /** Commander's parser for a digest, whole or abbreviated. Gives it with `sha256:`. */

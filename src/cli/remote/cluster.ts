@@ -1,13 +1,22 @@
 import type { AuthenticationV1TokenRequest } from "@kubernetes/client-node";
 import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
+import { CatalogError, Connection } from "../../client/connection.ts";
 import type { Send } from "../../client/send.ts";
+import { graphsOfCatalogd } from "../../fbc/catalogd-graphs.ts";
+import type { PackageGraph } from "../../fbc/graph.ts";
+import { type Extension, readExtension } from "../../plan/extension.ts";
+import type { ClusterCatalogObject } from "../../plan/offers.ts";
 import { ApiError, ignoring, KubeApi } from "../../kube/client/api.ts";
 import { UsageError } from "../usage-error.ts";
 import type { ClusterFlags, ServiceAccount } from "../flags/remote.ts";
 
 /** The shortest that the API server grants. */
 const TOKEN_SECONDS = 600;
+const OLM_PATH = "/apis/olm.operatorframework.io/v1";
+const CATALOGD_RETRY_MS = 3000;
+const CATALOGD_TIMEOUT_MS = 300_000;
+const SERVICE_URL = /^https:\/\/([a-z0-9-]+\.[a-z0-9-]+\.svc)[/.:]/;
 const DEFAULT_SERVICE_HOST = "catalog-unpacker.catalog-system.svc";
 
 /** A cluster as a person's kubeconfig reaches it. Import it lazily: the Kubernetes library is slow to load. */
@@ -24,9 +33,42 @@ export class Cluster {
   }
 
   async list(): Promise<Catalog[]> {
-    const list = await this.#api.get<{ items: Catalog[] }>(CATALOGS_PATH).catch(ignoring("NotFound")).catch(explain);
+    const list = await this.catalogs();
     if (!list) throw new Error("this cluster has no Catalog resource; install catalog-unpacker or pass --context");
-    return list.items;
+    return list;
+  }
+
+  catalogs(): Promise<Catalog[] | undefined> {
+    return this.#items(CATALOGS_PATH);
+  }
+
+  clusterCatalogs(): Promise<ClusterCatalogObject[] | undefined> {
+    return this.#items(`${OLM_PATH}/clustercatalogs`);
+  }
+
+  async extensions(): Promise<Extension[] | undefined> {
+    return (await this.#items(`${OLM_PATH}/clusterextensions`))?.map(readExtension);
+  }
+
+  /** Reads from the catalogd behind a ClusterCatalog's `status.urls.base`. */
+  async graphsAt(base: string, packages: ReadonlySet<string>): Promise<PackageGraph[]> {
+    if (!SERVICE_URL.test(base)) throw new Error(`its URL, ${base}, is not that of a Service in the cluster`);
+    const { send } = this.proxyTo(base);
+    const connection = new Connection({ url: base, send, retryMs: CATALOGD_RETRY_MS });
+    const signal = AbortSignal.timeout(CATALOGD_TIMEOUT_MS);
+    return graphsOfCatalogd(async (path) => {
+      try {
+        return (await connection.get(path, signal)).body as AsyncIterable<Buffer>;
+      } catch (error) {
+        if (error instanceof CatalogError && error.status === 404) return undefined;
+        throw error;
+      }
+    }, packages);
+  }
+
+  /** Undefined where the cluster has no such resource. */
+  async #items<T>(path: string): Promise<T[] | undefined> {
+    return (await this.#api.get<{ items: T[] }>(path).catch(ignoring("NotFound")).catch(explain))?.items;
   }
 
   async get(name: string): Promise<Catalog> {
@@ -62,7 +104,7 @@ export class Cluster {
 
 /** An install that publishes another address than its Service's is looked for where the manifests put it. */
 export function serviceOf(statusUrl: string | undefined): { host: string; path: string } {
-  const host = /^https:\/\/([a-z0-9-]+\.[a-z0-9-]+\.svc)[/.:]/.exec(statusUrl ?? "")?.[1] ?? DEFAULT_SERVICE_HOST;
+  const host = SERVICE_URL.exec(statusUrl ?? "")?.[1] ?? DEFAULT_SERVICE_HOST;
   const [name, namespace] = host.split(".");
   return { host, path: `/api/v1/namespaces/${namespace}/services/https:${name}:443/proxy` };
 }

@@ -1,12 +1,25 @@
 import type { CatalogListing, Diff } from "../../api/content.ts";
+import { findRevision, servedRevision, shortDigest } from "../../api/revisions.ts";
 import type { Revision } from "../../api/status.ts";
-import { tell } from "../output.ts";
+import type { Extension } from "../../plan/extension.ts";
 import type { ReaderFlags } from "../flags/remote.ts";
-import { openReader } from "./reader.ts";
-import { findRevision, servedRevision, shortDigest } from "./revisions.ts";
+import type { Assessment } from "../impact.ts";
+import { tell } from "../output.ts";
+import { openReader, type Reader } from "./reader.ts";
+import { assess } from "./survey.ts";
+
+export interface Comparison {
+  diff: Diff;
+  impact?: Assessment;
+}
 
 /** Compares two kept revisions: with no digest the served and the proposed one, with one that and the served one. */
-export async function diffKept(name: string, digests: string[], flags: ReaderFlags): Promise<Diff> {
+export async function diffKept(
+  name: string,
+  digests: string[],
+  flags: ReaderFlags,
+  extensions: Extension[] | undefined,
+): Promise<Comparison> {
   const reader = await openReader(flags);
   const listing = await reader.get(name);
   const [from, to] = sidesOf(listing, digests);
@@ -14,10 +27,18 @@ export async function diffKept(name: string, digests: string[], flags: ReaderFla
   if (digests.length === 0 && !proposed) tell(`Catalog "${name}" has no proposed revision.`);
   else tell(`From ${from ? shortDigest(from.digest) : "nothing"} to ${shortDigest(to.digest)}`);
   if (to === proposed) tell(`Proposed: ${proposed.message}`);
+  const move = { from: from?.digest, to: to.digest };
+  return { diff: await diffOf(reader, listing, move), impact: await assess(reader, listing, move, extensions) };
+}
 
-  const options = { revision: to.digest };
-  if (from) return reader.read(listing, (client) => client.diff(name, from.digest, options));
-  const packages = await reader.read(listing, (client) => client.packages(name, options));
+async function diffOf(
+  reader: Reader,
+  listing: CatalogListing,
+  { from, to }: { from?: string; to: string },
+): Promise<Diff> {
+  const options = { revision: to };
+  if (from) return reader.read(listing, (client) => client.diff(listing.name, from, options));
+  const packages = await reader.read(listing, (client) => client.packages(listing.name, options));
   return { packages: { added: packages.map((added) => added.name), removed: [], changed: [] } };
 }
 

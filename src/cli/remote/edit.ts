@@ -1,72 +1,61 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { isDeepStrictEqual } from "node:util";
+import { createInterface } from "node:readline";
 import type { Catalog } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
-import { durationMs } from "../../api/fields.ts";
 import { conditionOf } from "../../api/status.ts";
-import { countOf, printable } from "../../fbc/wording.ts";
-import { print, printJson } from "../output.ts";
-import type { Change } from "./changes.ts";
-import type { Cluster } from "./cluster.ts";
+import { apply, awaitOutcome, type Decide } from "../../edit/apply.ts";
+import type { Change } from "../../edit/changes.ts";
+import { countOf } from "../../fbc/wording.ts";
 import type { EditFlags } from "../flags/remote.ts";
-import { openCluster } from "./reader.ts";
+import { type Assessment, dangerOf, impactFields } from "../impact.ts";
+import { print, printJson, tell } from "../output.ts";
+import { renderImpact } from "../plan-text.ts";
 import { type Cell, renderTable } from "../table.ts";
+import type { Cluster } from "./cluster.ts";
+import { clusterReader, openCluster } from "./reader.ts";
+import { assess } from "./survey.ts";
 
-const POLL_MS = 250;
-const MAX_CONFLICTS = 10;
-
-type Decide = (catalog: Catalog) => Change;
-type Catalogs = Pick<Cluster, "get" | "patch">;
-
-/** Makes one change to a Catalog, waits for it to take effect and prints the result. */
+/** Shows the impact of one change to a Catalog, makes it, waits for it to take effect and prints the result. */
 export async function edit(name: string, flags: EditFlags, decide: Decide): Promise<void> {
   const cluster = await openCluster(flags);
   const before = await cluster.get(name);
-  if (flags.dryRun) return printManifest(name, decide(before), flags);
-  const { change, patched } = await apply(cluster, before, decide);
-  const after = await awaitOutcome(cluster, patched, change, flags.timeout);
-  return flags.format === "json" ? printJson(listingOf(after)) : print(renderTable(resultRows(before, after)));
-}
-
-/** A conflict is most often a status write. The patch is sent again only if the newer Catalog leads to the same one. */
-export async function apply(
-  catalogs: Catalogs,
-  read: Catalog,
-  decide: Decide,
-): Promise<{ change: Change; patched: Catalog }> {
-  const { name, uid } = read.metadata;
-  const { patch } = decide(read);
-  for (let catalog = read, tries = 0; tries < MAX_CONFLICTS; tries++) {
-    const change = decide(catalog);
-    if (catalog.metadata.uid !== uid || !isDeepStrictEqual(change.patch, patch)) break;
-    const patched = await catalogs.patch(catalog, patch);
-    if (patched) return { change, patched };
-    catalog = await catalogs.get(name);
+  const change = decide(before);
+  const impact = await showImpact(cluster, before, change, flags);
+  const danger = impact && dangerOf(impact);
+  if (danger) tell(`warning: this ${danger}`);
+  if (flags.dryRun) return printManifest(name, change, flags);
+  if (danger && !flags.yes && process.stdin.isTTY && process.stderr.isTTY && !(await agrees("Go ahead? [y/N] "))) {
+    throw new Error(`catalog "${name}" was left as it is`);
   }
-  throw new Error(`catalog "${name}" changed meanwhile, so it was left as it is; look at it again`);
+  const onWait = (message: string): void => tell(`waiting: ${message}`);
+  const after = await awaitOutcome(cluster, await apply(cluster, before, decide), { timeout: flags.timeout, onWait });
+  if (flags.format === "json") return printJson({ ...listingOf(after), ...impactFields(impact) });
+  return print(renderTable(resultRows(before, after)));
 }
 
-async function awaitOutcome(catalogs: Catalogs, patched: Catalog, change: Change, timeout: string): Promise<Catalog> {
-  const { name, uid, generation } = patched.metadata;
-  const deadline = performance.now() + durationMs(timeout);
-  for (let catalog = patched; ; catalog = await catalogs.get(name)) {
-    if (catalog.metadata.uid !== uid || !change.stands(catalog)) {
-      throw new Error(`something else undid the change to catalog "${name}"; if git manages it, use --dry-run`);
-    }
-    const outcome = catalog.status.observedGeneration >= generation ? change.outcome(catalog) : "waiting";
-    if (outcome === "done") return catalog;
-    if (outcome !== "waiting") throw new Error(printable(outcome.failure));
-    if (performance.now() >= deadline) {
-      throw new Error(`the change is made, but has not taken effect after ${timeout}: ${standingOf(catalog)}`);
-    }
-    await sleep(POLL_MS);
-  }
+async function showImpact(
+  cluster: Cluster,
+  catalog: Catalog,
+  { serves: to }: Change,
+  { format, dryRun }: EditFlags,
+): Promise<Assessment | undefined> {
+  const from = catalog.status.revision?.digest;
+  if (to === undefined || to === from) return undefined;
+  const impact = await assess(clusterReader(cluster), listingOf(catalog), { from, to });
+  if (!impact?.total) return impact;
+  const text = `${renderImpact(impact, impact.total)}\n`;
+  // Standard output is then for a program, or for a manifest.
+  if (format === "json" || dryRun) process.stderr.write(text);
+  else await print(text);
+  return impact;
 }
 
-function standingOf({ metadata, status }: Catalog): string {
-  const unmet = ["Ready", "Unpacked"].map((type) => conditionOf(status, type)).find((it) => it?.status === "False");
-  const isCurrent = status.observedGeneration === metadata.generation;
-  return (isCurrent && unmet?.message) || "the controller has not answered; check that it is running";
+/** The terminal stays in its usual mode, so Ctrl-C ends the command, and Ctrl-D is a no. */
+async function agrees(question: string): Promise<boolean> {
+  process.stderr.write(question);
+  const answers = createInterface({ input: process.stdin, terminal: false });
+  const { value = "" } = await answers[Symbol.asyncIterator]().next();
+  answers.close();
+  return /^\s*y(es)?\s*$/i.test(value);
 }
 
 function resultRows(before: Catalog, { metadata, spec, status }: Catalog): Cell[][] {
@@ -90,10 +79,7 @@ function resultRows(before: Catalog, { metadata, spec, status }: Catalog): Cell[
   return rows.flatMap(([label, text]) => (text ? [[label, text]] : []));
 }
 
-async function printManifest(name: string, { patch, manifest }: Change, { format }: EditFlags): Promise<void> {
-  const { notes, lines } = manifest ?? { notes: [], lines: patch };
-  if (format === "json") return printJson(lines);
-  const { dump } = await import("js-yaml");
-  const comments = [`For the manifest of Catalog ${name}.`, ...notes].map((note) => `# ${note}\n`);
-  return print(comments.join("") + dump(lines, { lineWidth: -1 }));
+async function printManifest(name: string, change: Change, { format }: EditFlags): Promise<void> {
+  if (format === "json") return printJson(change.manifest?.lines ?? change.patch);
+  return print((await import("../../edit/manifest.ts")).manifestText(name, change));
 }

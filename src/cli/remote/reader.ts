@@ -9,9 +9,12 @@ import type { ClusterFlags, ReaderFlags } from "../flags/remote.ts";
 
 /** Long enough for a replica to catch up with a status, short enough for someone who is waiting. */
 const RETRY_MS = 3000;
+const OPTIONS: SharedOptions = { tokenHeader: "X-Catalog-Token", retryMs: RETRY_MS };
 
 /** Where the reading commands get statuses and content. */
 export interface Reader {
+  /** Absent with `--server`. */
+  cluster?: Cluster;
   list(): Promise<CatalogListing[]>;
   get(name: string): Promise<CatalogListing>;
   read<T>(listing: CatalogListing, use: (client: CatalogClient) => Promise<T>): Promise<T>;
@@ -31,14 +34,15 @@ export async function openReader(flags: ReaderFlags): Promise<Reader> {
     throw new UsageError("--server reads no cluster; leave out either it or --kubeconfig and --context");
   }
   const token = serviceAccount && (await (await openCluster(flags)).mintToken(serviceAccount));
-  const options = { token, tokenHeader: "X-Catalog-Token", retryMs: RETRY_MS } as const;
+  const options = { ...OPTIONS, token };
   if (!server) return clusterReader(await openCluster(flags), options);
   return serverReader({ ...options, url: server, ca: caFile === undefined ? undefined : await readCa(caFile) });
 }
 
 /** Statuses come from the Catalogs themselves, so they can be read while the service is down. */
-function clusterReader(cluster: Cluster, options: SharedOptions): Reader {
+export function clusterReader(cluster: Cluster, options = OPTIONS): Reader {
   return {
+    cluster,
     list: async () => (await cluster.list()).map(listingOf),
     get: async (name) => listingOf(await cluster.get(name)),
     read({ name, status }, use) {
@@ -52,7 +56,7 @@ function serverReader(options: ClientOptions): Reader {
   const client = new CatalogClient(options);
   return {
     list: () => client.list(),
-    get: async (name) => ({ name, status: await client.status(name).catch(explaining(name, options)) }),
+    get: (name) => client.get(name).catch(explaining(name, options)),
     read: ({ name }, use) => use(client).catch(explaining(name, options)),
   };
 }

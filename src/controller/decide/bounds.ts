@@ -1,6 +1,6 @@
 import type { CatalogSpec } from "../../api/spec.ts";
 import { type CatalogStatus, keptRevisions, MAX_REASON_LENGTH, MAX_TEXT_LENGTH } from "../../api/status.ts";
-import { stableJson } from "../../runtime/hash.ts";
+import { stableJson } from "../../runtime/stable-json.ts";
 import { printable } from "../../runtime/printable.ts";
 
 /** Half of what etcd takes for an object, which also holds the spec and kubectl's copy of it. */

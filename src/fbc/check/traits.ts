@@ -21,11 +21,12 @@ export function traitsOf(bundle: Bundle): { traits: BundleTraits; apis?: string[
   const dependencies = properties.filter(({ type }) => DEPENDENCIES.has(type));
   // Beside an image, embedded objects are only a copy to read.
   const others = properties.filter(({ type }) => !TOLD_APART.has(type) && !(image && type === "olm.bundle.object"));
+  // opm lists a bundle's own image among the related ones.
+  const related = sortedSet(relatedImages.map((each) => each.image).filter((each) => each !== image));
   return {
     traits: {
       image: image || undefined,
-      // opm lists a bundle's own image among the related ones.
-      relatedImagesHash: hashOfSet(relatedImages.map((each) => each.image).filter((each) => each !== image)),
+      relatedImages: related.length > 0 ? related : undefined,
       apisHash: hashOfSet(apis),
       dependenciesHash: hashOfSet(dependencies.map(stableJson)),
       propertiesHash: hashOfSet(others.map(stableJson)),

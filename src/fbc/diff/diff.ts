@@ -1,5 +1,12 @@
-import type { Diff, NameChanges, PackageDiff } from "../../api/content.ts";
-import { type ChannelEntry, type ChannelGraph, type Deprecation, type PackageGraph, supersededBy } from "../graph.ts";
+import type { BundleAspect, Diff, NameChanges, PackageDiff } from "../../api/content.ts";
+import {
+  type BundleGraph,
+  type ChannelEntry,
+  type ChannelGraph,
+  type Deprecation,
+  type PackageGraph,
+  supersededBy,
+} from "../graph.ts";
 import { RangeIndex } from "../range-index.ts";
 import { parseVersion, type Version } from "../version.ts";
 
@@ -7,6 +14,12 @@ export function diffGraphs(from: PackageGraph[], to: PackageGraph[]): Diff {
   const { added, removed, pairs } = pairByName(from, to);
   const changed = pairs.map(([before, after]) => diffPackage(before, after)).filter((diff) => diff !== undefined);
   return { packages: { added, removed, changed } };
+}
+
+/** Only what it says of the packages that are kept. */
+export function narrowDiff({ packages: { added, removed, changed } }: Diff, keeps: (name: string) => boolean): Diff {
+  const kept = changed.filter(({ name }) => keeps(name));
+  return { packages: { added: added.filter(keeps), removed: removed.filter(keeps), changed: kept } };
 }
 
 function pairByName<T extends { name: string }>(
@@ -50,12 +63,29 @@ function diffPackage(from: PackageGraph, to: PackageGraph): PackageDiff | undefi
     }),
     channels,
     bundles,
+    bundleChanges: pairByName(from.bundles, to.bundles)
+      .pairs.filter(([a, b]) => a.hash !== b.hash)
+      .map(([a, b]) => ({ bundle: b.name, changes: aspectsOf(a, b) })),
     movedHeads: pairs
       .filter(([a, b]) => a.head !== b.head)
       .map(([a, b]) => ({ channel: b.name, from: a.head, to: b.head })),
     newDeprecations: to.deprecations.filter((deprecation) => !deprecated.has(referenceOf(deprecation))),
     stranded: pairs.flatMap(([a, b]) => strandedIn(a, b, versions).map((bundle) => ({ channel: b.name, bundle }))),
   };
+}
+
+const ASPECTS: [BundleAspect, (keyof BundleGraph)[]][] = [
+  ["image", ["image"]],
+  ["relatedImages", ["relatedImages"]],
+  ["apis", ["apisHash"]],
+  ["dependencies", ["dependenciesHash"]],
+  ["properties", ["version", "release", "propertiesHash", "installModes", "ownsApiServices"]],
+];
+
+function aspectsOf(from: BundleGraph, to: BundleGraph): BundleAspect[] {
+  const differs = (field: keyof BundleGraph): boolean => JSON.stringify(from[field]) !== JSON.stringify(to[field]);
+  const aspects = ASPECTS.filter(([, fields]) => fields.some(differs)).map(([aspect]) => aspect);
+  return aspects.length > 0 ? aspects : ["metadata"];
 }
 
 function referenceOf({ schema, name = "" }: Deprecation): string {

@@ -1,10 +1,18 @@
-import type { Diff, NameChanges, PackageDiff } from "../../api/content.ts";
+import type { BundleAspect, Diff, NameChanges, PackageDiff } from "../../api/content.ts";
 import { clip, countOf, firstFew, printable } from "../wording.ts";
 
 const NO_CHANGE = "no package changed";
 const WIDTH = 100;
 const MAX_PHRASE_CHARACTERS = 250;
 const LISTED_PACKAGES = 8;
+
+const ASPECT_WORDS: [aspect: BundleAspect, label: string, noun: string][] = [
+  ["image", "Another image", "image"],
+  ["relatedImages", "Other related images", "related images"],
+  ["apis", "Other APIs", "APIs"],
+  ["dependencies", "Other dependencies", "dependencies"],
+  ["properties", "Other properties", "properties"],
+];
 
 /** One short line, for a status or an Event. Channels and bundles are counted in the packages that both sides have. */
 export function summariseDiff({ packages }: Diff): string {
@@ -47,6 +55,11 @@ function strandedOf({ stranded }: PackageDiff): string[] {
   return [...new Set(stranded.map(({ bundle }) => bundle))];
 }
 
+/** A server of the first release sends no `bundleChanges`. */
+function bundlesWith(aspect: BundleAspect, { bundleChanges = [] }: Partial<PackageDiff>): string[] {
+  return bundleChanges.filter(({ changes }) => changes.includes(aspect)).map(({ bundle }) => bundle);
+}
+
 function removedChannelsOf({ name, channels }: PackageDiff): string[] {
   return channels.removed.map((channel) => `${name}/${channel}`);
 }
@@ -73,22 +86,30 @@ function aligned(rows: [label: string, text: string][], indent = ""): string[] {
 }
 
 function totals({ packages }: Diff): string[] {
+  const described = packages.changed.flatMap((each) => bundlesWith("metadata", each)).length;
   return aligned([
     ["Packages", tally([packages])],
     ["Channels", tally(packages.changed.map(({ channels }) => channels))],
     ["Bundles", tally(packages.changed.map(({ bundles }) => bundles))],
+    ["", described > 0 ? `${described} of the changed bundles differ only in descriptive metadata` : ""],
   ]);
 }
 
 function overview({ packages: { added, removed, changed } }: Diff): string[][] {
   const row = (label: string, names: string[]): [string, string] => [
     `${label} (${names.length})`,
-    fit(names, WIDTH - 26),
+    fit(names, WIDTH - 28),
   ];
   const events = aligned([
     row("Removed packages", removed),
     row("Removed channels", changed.flatMap(removedChannelsOf)),
     row("Stranded versions", changed.flatMap(strandedOf)),
+    ...ASPECT_WORDS.map(([aspect, label]) =>
+      row(
+        label,
+        changed.flatMap((each) => bundlesWith(aspect, each)),
+      ),
+    ),
     row(
       "New deprecations",
       changed.flatMap(({ name, newDeprecations }) => newDeprecations.map((each) => each.name ?? name)),
@@ -156,6 +177,20 @@ function changesIn(diff: PackageDiff): [string, string][] {
       diff.newDeprecations.map(({ name, message }) => `${name ?? diff.name}: ${message.replace(/\s+/g, " ").trim()}`),
     ),
     ...named("channel", diff.channels),
-    ...named("bundle", diff.bundles),
+    ...named("bundle", { ...diff.bundles, changed: changedBundles(diff) }),
   ];
+}
+
+function changedBundles({
+  bundles,
+  bundleChanges = [],
+}: Partial<PackageDiff> & Pick<PackageDiff, "bundles">): string[] {
+  const changesOf = new Map(bundleChanges.map(({ bundle, changes }) => [bundle, changes]));
+  const lines = bundles.changed.flatMap((bundle) => {
+    const changes = changesOf.get(bundle) ?? [];
+    const nouns = ASPECT_WORDS.filter(([aspect]) => changes.includes(aspect)).map(([, , noun]) => noun);
+    return changes.includes("metadata") ? [] : [bundle, nouns.join(", ")].filter(Boolean).join(": ");
+  });
+  const described = bundles.changed.length - lines.length;
+  return described > 0 ? [...lines, `${described} only in descriptive metadata`] : lines;
 }

@@ -88,7 +88,13 @@ export class Content {
       case "package":
         return this.#queries.package(stored, route.package ?? "");
       case "packages":
-        return this.#queries.packages(stored, value("q"));
+        return this.#queries.packages(stored, { q: value("q"), provides: value("provides") });
+      case "graphs":
+        return this.#queries.graphs(stored, new Set(parameters.getAll("package")));
+      case "images": {
+        const since = parameters.has("since") && this.#kept(catalog, value("since"), 'the parameter "since"');
+        return this.#queries.images(stored, since ? await this.#open(catalog, since) : undefined);
+      }
       case "findings":
         return this.#queries.findings(stored);
       case "diff": {

@@ -1,5 +1,7 @@
 import { LRUCache } from "lru-cache";
-import type { PackageSummary } from "../../api/content.ts";
+import type { PackageGraph } from "../../fbc/graph.ts";
+import { imagesOf } from "../../fbc/images.ts";
+import { compileSearch, type Search } from "../../fbc/search.ts";
 import { diffRevisions } from "../../store/diff.ts";
 import { RECORDS_FILE } from "../../store/layout.ts";
 import { RecordIndex, type RecordQuery } from "../../store/record-index.ts";
@@ -36,11 +38,34 @@ export class Queries {
     return records(revision, ranges);
   }
 
-  packages(revision: StoredRevision, text: string): Answer {
-    const words = text.toLowerCase().split(/\s+/).filter(Boolean);
+  /** With no names, those of every package. */
+  graphs(revision: StoredRevision, names: ReadonlySet<string>): Answer {
+    const isWanted = (line: string): boolean => names.size === 0 || names.has(JSON.parse(line).name);
+    return compressedOnDemand("application/json", {
+      etag: `"${revision.manifest.files["graphs.jsonl"].digest}"`,
+      read: () => jsonList("graphs", revision.lines("graphs.jsonl"), isWanted),
+    });
+  }
+
+  images(revision: StoredRevision, since: StoredRevision | undefined): Answer {
+    return compressedOnDemand("application/json", {
+      etag: `"${revision.id.digest}"`,
+      async *read() {
+        const images = await imagesOf(graphsOf(revision), since && graphsOf(since));
+        yield* jsonList(
+          "images",
+          images.map((use) => JSON.stringify(use)),
+          () => true,
+        );
+      },
+    });
+  }
+
+  packages(revision: StoredRevision, search: Search): Answer {
+    const matches = compileSearch(search);
     return compressedOnDemand("application/json", {
       etag: `"${revision.manifest.files["packages.jsonl"].digest}"`,
-      read: () => jsonList("packages", revision.lines("packages.jsonl"), (line) => mentions(JSON.parse(line), words)),
+      read: () => jsonList("packages", revision.lines("packages.jsonl"), (line) => matches(JSON.parse(line))),
     });
   }
 
@@ -89,14 +114,13 @@ function records(revision: StoredRevision, ranges: ByteRange[]): Answer {
   });
 }
 
-function mentions({ name, displayName = "", description = "" }: PackageSummary, words: string[]): boolean {
-  const text = `${name}\n${displayName}\n${description}`.toLowerCase();
-  return words.every((word) => text.includes(word));
+async function* graphsOf(revision: StoredRevision): AsyncGenerator<PackageGraph> {
+  for await (const line of revision.lines("graphs.jsonl")) yield JSON.parse(line);
 }
 
 async function* jsonList(
   field: string,
-  lines: AsyncIterable<string>,
+  lines: AsyncIterable<string> | string[],
   keep: (line: string) => boolean,
 ): AsyncGenerator<Buffer> {
   let text = `{"${field}":[`;

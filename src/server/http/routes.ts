@@ -1,7 +1,7 @@
 import type { IncomingMessage } from "node:http";
 import { Refusal } from "./refusal.ts";
 
-const QUERIES = ["all", "metas", "packages", "findings", "diff"] as const;
+const QUERIES = ["all", "metas", "packages", "findings", "diff", "graphs", "images"] as const;
 
 export interface ContentRoute {
   name: (typeof QUERIES)[number] | "package";
@@ -29,7 +29,9 @@ const METHODS: Partial<Record<Route["name"], string[]>> = { upload: ["PUT"], pee
 
 const PARAMETERS: Partial<Record<Route["name"], string[]>> = {
   metas: ["schema", "package", "name"],
-  packages: ["q"],
+  packages: ["q", "provides"],
+  graphs: ["package"],
+  images: ["since"],
   diff: ["from"],
 };
 

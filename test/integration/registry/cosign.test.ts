@@ -4,6 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { pinnedSource } from "../../../src/edit/pinned-source.ts";
 import { imageUnpacker } from "../../../src/unpack/sources/image/unpacker.ts";
 import { temporaryDirectory } from "../../support/catalogs.ts";
 import { fakeRegistry, startProxy } from "../../support/fake-registry.ts";
@@ -135,7 +136,7 @@ describe.skipIf(!hasTools("docker-registry", "cosign"))("verify", () => {
       unpacker.identity(exact),
     );
     expect((await failureOf(treeOf(unpacker.entries(exact, trusting(stranger))))).reason).toBe("SourceChanged");
-    expect(unpacker.pin(exact)).toEqual({ ...spec, ref });
+    expect(pinnedSource({ type: "image", image: exact }).image).toEqual({ ...spec, ref });
     expect(unpacker.references(exact, contextOf().install)).toEqual([{ kind: "Secret", name: "key" }]);
   });
 

@@ -4,6 +4,7 @@ import { readdirSync } from "node:fs";
 import { posix } from "node:path";
 import { gzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { pinnedSource } from "../../../src/edit/pinned-source.ts";
 import { exactSource, source as schema } from "../../../src/api/source.ts";
 import { createSources } from "../../../src/unpack/table.ts";
 import { canonicalLines, packageRecords } from "../../support/catalogs.ts";
@@ -125,7 +126,7 @@ describe.skipIf(!hasTools("docker-registry", "htpasswd")).each(Object.keys(PLACE
     it("gives the same digest as any other for the same files, and so does its pin", async () => {
       const exact = await resolve(await offer(first));
       expect(await digestOf(exact)).toBe(first.digest);
-      const pin = sources.pin(exact);
+      const pin = pinnedSource(exact);
       if (pin) expect(sources.identity(await resolve(schema.parse(pin)))).toEqual(sources.identity(exact));
     });
 

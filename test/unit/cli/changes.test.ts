@@ -1,10 +1,9 @@
 import { describe, expect, test } from "vitest";
-import { approval, refresh, rollback, unpinning } from "../../../src/cli/remote/changes.ts";
-import { apply } from "../../../src/cli/remote/edit.ts";
-import { createSources } from "../../../src/unpack/table.ts";
+import { refresh } from "../../../src/cli/remote/refresh.ts";
+import { approval, rollback, unpinning } from "../../../src/edit/changes.ts";
+import { apply } from "../../../src/edit/apply.ts";
 
 const REFRESH = "catalogd.operatorframework.io/refresh";
-const sources = createSources();
 const revision = (digits, fields) => ({
   digest: `sha256:${digits.padEnd(64, "0")}`,
   findings: 0,
@@ -25,14 +24,14 @@ const owned = catalog(
 const pinnedToA = catalog({ revision: A, proposed: B, history: [B] }, { publish: { pinnedDigest: A.digest } });
 
 test.each([
-  ["give more digits", () => rollback(catalog({ revision: A, history: [B] }), "sha256:aaaa", sources)],
-  ["keeps no earlier revision", () => rollback(catalog({ revision: A }), undefined, sources)],
-  ["keeps no earlier revision", () => rollback(catalog(pinnedToA.status), undefined, sources)],
-  ["is already pinned", () => rollback(pinnedToA, undefined, sources)],
-  ["is proposed, not an earlier one", () => rollback(catalog({ revision: A, proposed: C }), C.digest, sources)],
-  ["nor pinned", () => rollback(catalog({ revision: A, history: [{ ...B, findings: 1 }] }), undefined, sources)],
+  ["give more digits", () => rollback(catalog({ revision: A, history: [B] }), "sha256:aaaa")],
+  ["keeps no earlier revision", () => rollback(catalog({ revision: A }), undefined)],
+  ["keeps no earlier revision", () => rollback(catalog(pinnedToA.status), undefined)],
+  ["is already pinned", () => rollback(pinnedToA, undefined)],
+  ["is proposed, not an earlier one", () => rollback(catalog({ revision: A, proposed: C }), C.digest)],
+  ["nor pinned", () => rollback(catalog({ revision: A, history: [{ ...B, findings: 1 }] }), undefined)],
   ["is an earlier one", () => approval(catalog({ revision: A, proposed: C, history: [B] }), B.digest)],
-  ["belongs to a ClusterCatalog", () => rollback(owned, undefined, sources)],
+  ["belongs to a ClusterCatalog", () => rollback(owned, undefined)],
   ["belongs to a ClusterCatalog", () => approval(owned)],
   ["is not pinned", () => unpinning(catalog({ revision: A }))],
   ["is suspended", () => refresh(catalog({}, { suspend: true }), "now")],
@@ -42,7 +41,7 @@ test.each([
 
 test("a rollback's lines hold the exact source, and the filter where it was another", () => {
   const filtered = catalog({ revision: A, history: [B] }, { packages: { exclude: ["x"] } });
-  expect(rollback(filtered, undefined, sources).manifest.lines.spec).toEqual({
+  expect(rollback(filtered, undefined).manifest.lines.spec).toEqual({
     source: { type: "image", image: { ref: B.resolvedSource.image.ref } },
     packages: {},
     publish: { pinnedDigest: B.digest },

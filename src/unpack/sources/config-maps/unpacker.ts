@@ -30,7 +30,6 @@ export function configMapsUnpacker(): Unpacker<ConfigMapsSource, ExactConfigMaps
         maps.map(({ name }) => `"${name}"`),
         NAMES_SHOWN,
       )}`,
-    pin: () => undefined,
 
     async *entries(maps, context) {
       for (const { name, path, digest } of maps) {

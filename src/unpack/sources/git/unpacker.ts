@@ -28,7 +28,6 @@ export function gitUnpacker({ resolveStallMs = 30_000, fetchStallMs = 120_000 } 
 
     identity: ({ repository, ref, directory }) => ({ repository, commit: ref.commit, directory }),
     describe: ({ repository, ref }) => `${repository} at ${ref.commit}`,
-    pin: ({ resolvedFrom: _name, ...spec }) => spec,
 
     async *entries(exact, context) {
       const workspace = await openWorkspace(exact, context);

@@ -49,7 +49,6 @@ export function httpUnpacker({ stallMs }: { stallMs?: number } = {}): Unpacker<H
 
     identity: ({ url, sha256, directory }) => ({ name: fileNameOf(url), sha256, directory }),
     describe: ({ url, sha256 }) => `${describeUrl(url)} with SHA-256 ${sha256}`,
-    pin: ({ etag: _etag, lastModified: _date, ...spec }) => spec,
 
     async *entries(exact, context) {
       const { url, directory } = exact;

@@ -27,10 +27,6 @@ export function imageUnpacker(): Unpacker<ImageSource, ExactImage> {
     resolve: (spec, _previous, context) => resolve(spec, sessions, context),
     identity: ({ ref, directory, publicKeyDigest }) => ({ ref, directory, publicKeyDigest }),
     describe: ({ ref }) => ref,
-    pin(exact) {
-      const { publicKeyDigest: _, ...spec } = exact;
-      return spec;
-    },
     entries: (exact, context) => entries(exact, sessions, context),
   };
 }

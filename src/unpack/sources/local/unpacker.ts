@@ -20,7 +20,6 @@ export function localUnpacker(): Unpacker<LocalSource, ExactLocal> {
 
     identity: ({ path, directory, fingerprint }) => ({ path, directory, fingerprint }),
     describe: ({ path }) => path,
-    pin: () => undefined,
 
     async *entries(exact, context) {
       await confirmUnchanged(exact, context.signal);

@@ -1,19 +1,24 @@
-import { isDeepStrictEqual } from "node:util";
-import { type Catalog, REFRESH_ANNOTATION } from "../../api/catalog.ts";
-import { listingOf } from "../../api/content.ts";
-import type { CatalogSpec } from "../../api/spec.ts";
-import { type CatalogStatus, conditionOf, type Revision } from "../../api/status.ts";
-import { isUnfinished } from "../../controller/decide/attempt.ts";
-import { refusalOf } from "../../controller/decide/publish.ts";
-import type { Sources } from "../../unpack/dispatch.ts";
-import { findRevision, shortDigest } from "./revisions.ts";
+import type { Catalog } from "../api/catalog.ts";
+import { listingOf } from "../api/content.ts";
+import { findRevision, shortDigest } from "../api/revisions.ts";
+import type { CatalogSpec } from "../api/spec.ts";
+import { type CatalogStatus, conditionOf, type Revision } from "../api/status.ts";
+import { refusalOf } from "../controller/decide/publish.ts";
+import { stableJson } from "../runtime/stable-json.ts";
+import { pinnedSource } from "./pinned-source.ts";
 
-export type Outcome = "done" | "waiting" | { failure: string };
+/** `waitingFor` says in a sentence what is not done yet. */
+export type Outcome = "done" | "waiting" | { waitingFor: string } | { failure: string };
+
+/** The reasons of `OfferedToOLM` that no wait can end. Any other, such as a failed pull by catalogd, may pass. */
+const NEEDS_A_PERSON = new Set(["NotEnabled", "NameClash", "ReadsProtected", "TakeoverPending"]);
 
 /** One edit of a Catalog. Each function below decides one from what was read, or throws why it cannot work. */
 export interface Change {
   /** A merge patch. */
   patch: { metadata?: object; spec?: object };
+  /** The revision that it may put in the place of the served one. */
+  serves?: string;
   /** For a manifest, where it needs more than the patch. */
   manifest?: { notes: string[]; lines: object };
   /** Whether the Catalog still asks for it. */
@@ -40,16 +45,18 @@ export function approval(catalog: Catalog, prefix: string | undefined): Change {
   }
   return {
     patch: { spec: { publish: { approvedDigest: digest } } },
+    serves: digest,
     stands: (now) => now.spec.publish.approvedDigest === digest,
-    outcome({ status: now }) {
-      if (now.revision?.digest === digest) return "done";
+    outcome(latest) {
+      const now = latest.status;
+      if (now.revision?.digest === digest) return offerOutcome(latest);
       if (now.proposed?.digest !== digest) return { failure: `another revision has taken the place of ${digest}` };
       return isOnItsWay(now) ? "waiting" : { failure: now.proposed.message };
     },
   };
 }
 
-export function rollback(catalog: Catalog, prefix: string | undefined, sources: Sources): Change {
+export function rollback(catalog: Catalog, prefix: string | undefined): Change {
   refuseOwned(catalog);
   const revision = prefix === undefined ? previousRevision(catalog) : findRevision(listingOf(catalog), prefix);
   const { digest } = revision;
@@ -60,52 +67,41 @@ export function rollback(catalog: Catalog, prefix: string | undefined, sources: 
   }
   return {
     patch: { spec: { publish: { pinnedDigest: digest } } },
-    manifest: rollbackManifest(revision, catalog.spec, sources),
+    serves: digest,
+    manifest: rollbackManifest(revision, catalog.spec),
     stands: (now) => now.spec.publish.pinnedDigest === digest,
-    outcome({ status }) {
+    outcome(latest) {
+      const { status } = latest;
       const ready = conditionOf(status, "Ready");
-      if (ready?.reason === "Pinned" && ready.status === "True") return "done";
+      if (ready?.reason === "Pinned" && ready.status === "True") return offerOutcome(latest);
       return conditionOf(status, "Stalled") && ready ? { failure: ready.message } : "waiting";
     },
   };
 }
 
-export function unpinning({ metadata, spec }: Catalog): Change {
+export function unpinning({ metadata, spec, status: { proposed } }: Catalog): Change {
   if (!spec.publish.pinnedDigest) throw new Error(`catalog "${metadata.name}" is not pinned`);
   const patch = { spec: { publish: { pinnedDigest: null } } };
   const notes = ["Remove pinnedDigest. If the rollback replaced spec.source, put the earlier source back too."];
   return {
     patch,
+    serves: proposed && !refusalOf(proposed, spec) ? proposed.digest : undefined,
     manifest: { notes, lines: patch },
     stands: (now) => now.spec.publish.pinnedDigest === undefined,
     outcome: ({ status }) => (isOnItsWay(status) ? "waiting" : "done"),
   };
 }
 
-export function refresh({ metadata, spec }: Catalog, value: string): Change {
-  if (spec.suspend) throw new Error(`catalog "${metadata.name}" is suspended; set spec.suspend to false first`);
-  const before = metadata.annotations?.[REFRESH_ANNOTATION];
-  const asked = (now: Catalog): string | undefined => now.metadata.annotations?.[REFRESH_ANNOTATION];
-  return {
-    patch: { metadata: { annotations: { [REFRESH_ANNOTATION]: value } } },
-    // Someone else's later refresh does for this one too.
-    stands: (now) => !now.spec.suspend && asked(now) !== undefined && asked(now) !== before,
-    outcome: (now) => (now.status.lastHandledRefresh === asked(now) ? fetchOutcome(now.status) : "waiting"),
-  };
+/** Once the revision is served: whether OLM has it too. */
+function offerOutcome({ spec, status }: Catalog): Outcome {
+  const offer = conditionOf(status, "OfferedToOLM");
+  if (!spec.olm || offer?.status === "True") return "done";
+  if (!offer) return "waiting";
+  const message = `the revision is served, but OLM does not have it: ${offer.message}`;
+  return NEEDS_A_PERSON.has(offer.reason) ? { failure: message } : { waitingFor: message };
 }
 
-function fetchOutcome(status: CatalogStatus): Outcome {
-  const { attempt, resolution, proposed } = status;
-  const unpacked = conditionOf(status, "Unpacked");
-  if (unpacked?.reason === "UnpackFailed") {
-    const isOfEarlierTry = !resolution?.failure && isUnfinished(attempt) && attempt.failure;
-    return isOfEarlierTry ? "waiting" : { failure: unpacked.message };
-  }
-  if (unpacked?.status !== "True" || isOnItsWay(status)) return "waiting";
-  return proposed?.reason === "InvalidCatalog" ? { failure: proposed.message } : "done";
-}
-
-function isOnItsWay({ proposed }: CatalogStatus): boolean {
+export function isOnItsWay({ proposed }: CatalogStatus): boolean {
   return proposed?.reason === "Restoring" || proposed?.reason === "ReplicationFailed";
 }
 
@@ -131,15 +127,17 @@ function previousRevision({ metadata: { name }, spec, status }: Catalog): Revisi
   throw new Error(`catalog "${name}" keeps no earlier revision; name an earlier state of the source in its spec`);
 }
 
-function rollbackManifest(revision: Revision, spec: CatalogSpec, sources: Sources): Change["manifest"] {
-  const source = sources.pin(revision.resolvedSource);
+function rollbackManifest(revision: Revision, spec: CatalogSpec): Change["manifest"] {
+  const { configMaps = [], local } = revision.resolvedSource;
+  const files = local?.path ?? configMaps.map(({ name }) => `ConfigMap "${name}"`).join(", ");
+  const source = pinnedSource(revision.resolvedSource);
   const filter = revision.filter ?? {};
-  const packages = isDeepStrictEqual(filter, spec.packages ?? {}) ? undefined : filter;
+  const packages = stableJson(filter) === stableJson(spec.packages ?? {}) ? undefined : filter;
   const notes = [
     "pinnedDigest alone rolls this cluster back.",
     source
       ? "So that a rebuilt cluster finds the same content, replace the whole of spec.source with this one."
-      : `So that a rebuilt cluster finds the same content, also revert ${sources.describe(revision.resolvedSource)}.`,
+      : `So that a rebuilt cluster finds the same content, also revert ${files}.`,
     ...(packages ? ["That revision had another filter, so replace spec.packages as well."] : []),
   ];
   return { notes, lines: { spec: { source, packages, publish: { pinnedDigest: revision.digest } } } };

@@ -1,8 +1,9 @@
-import type { CatalogListing } from "../../api/content.ts";
-import { conditionOf, keptRevisions, type Revision } from "../../api/status.ts";
-import { UsageError } from "../usage-error.ts";
+import type { CatalogListing } from "./content.ts";
+import { conditionOf, keptRevisions, type Revision } from "./status.ts";
 
 const SHORT_DIGITS = 12;
+
+export class AmbiguousDigest extends Error {}
 
 export function shortDigest(digest: string): string {
   return digest.replace("sha256:", "").slice(0, SHORT_DIGITS);
@@ -15,7 +16,7 @@ export function findRevision({ name, status }: CatalogListing, prefix: string): 
     throw new Error(`catalog "${name}" keeps no revision ${prefix}; "kubectl catalog history ${name}" lists them`);
   }
   if (others.some(({ digest }) => digest !== found.digest)) {
-    throw new UsageError(`more than one revision of "${name}" begins with ${prefix}; give more digits`);
+    throw new AmbiguousDigest(`more than one revision of "${name}" begins with ${prefix}; give more digits`);
   }
   return found;
 }

@@ -1,0 +1,86 @@
+import { countOf, printable } from "../fbc/wording.ts";
+import type { UnreadableCatalog } from "../plan/catalog.ts";
+import { type ExtensionImpact, type Impact, isHarmed } from "../plan/impact.ts";
+import { type ExtensionPlan, isFailure, type Plan } from "../plan/plan.ts";
+import { type Cell, heading, renderTable } from "./table.ts";
+
+const SHOWN_STEPS = 4;
+
+/** A table, then the reason and the fix of each failure, then the warnings. */
+export function renderPlan({ extensions, unreadable = [] }: Plan): string {
+  const rows = extensions.map((each): Cell[] => [
+    each.name,
+    each.package,
+    each.installed?.version,
+    outcomeOf(each),
+    each.catalog ?? each.steps.at(-1)?.catalog,
+    pathOf(each),
+  ]);
+  const failures = extensions.filter(({ outcome, catalog }) => isFailure(outcome) || !catalog);
+  return blocks(
+    renderTable([heading("EXTENSION", "PACKAGE", "INSTALLED", "OUTCOME", "CATALOG", "STEPS"), ...rows]),
+    lines(failures.map(({ name, message }) => `${name}: ${message}`)),
+    lines(extensions.flatMap(({ name, warnings }) => warnings.map((warning) => `${name}: warning: ${warning}`))),
+    unreadableLines("The plan is incomplete", unreadable),
+  );
+}
+
+/** The harmed extensions come first. `total` is the number of extensions that were looked at. */
+export function renderImpact({ extensions, unreadable }: Impact, total: number): string {
+  const incomplete = unreadableLines("The impact is not known", unreadable);
+  const of = countOf(total, "extension");
+  if (extensions.length === 0) return incomplete || `Impact: nothing changes for the ${of}.\n`;
+  const harmed = extensions.filter(isHarmed);
+  const sorted = [...harmed, ...extensions.filter((each) => !isHarmed(each))];
+  const rows = sorted.map(({ name, before, after, harms }): Cell[] => [
+    name,
+    before.installed?.version,
+    gistOf(before),
+    gistOf(after),
+    harms.length > 0 ? { text: harms.join(","), colour: "red" } : undefined,
+  ]);
+  return blocks(
+    `Impact: it affects ${extensions.length} of ${of}, and harms ${harmed.length || "none"}.\n`,
+    renderTable([heading("EXTENSION", "INSTALLED", "BEFORE", "AFTER", "HARM"), ...rows]),
+    lines(sorted.flatMap(notesOf)),
+    incomplete,
+  );
+}
+
+function notesOf({ name, before, after, harms, reasons }: ExtensionImpact): string[] {
+  const stillFails = isFailure(after.outcome) && !harms.includes("Unresolvable");
+  const warnings = after.warnings.filter((warning) => !before.warnings.includes(warning));
+  return [...reasons, ...(stillFails ? [after.message] : []), ...warnings.map((warning) => `warning: ${warning}`)].map(
+    (note) => `${name}: ${note}`,
+  );
+}
+
+function outcomeOf({ outcome, incomplete }: ExtensionPlan): Cell {
+  if (incomplete) return { text: `${outcome}?`, colour: "yellow" };
+  return outcome === "UpToDate" ? outcome : { text: outcome, colour: isFailure(outcome) ? "red" : "green" };
+}
+
+function pathOf({ steps }: ExtensionPlan): string | undefined {
+  const versions = steps.map(({ version }) => version);
+  const left = versions.length - SHOWN_STEPS;
+  if (left > 1) versions.splice(SHOWN_STEPS / 2, left, `(${left} more)`);
+  return versions.join(" -> ") || undefined;
+}
+
+function gistOf({ outcome, steps }: ExtensionPlan): string {
+  const last = steps.at(-1)?.version;
+  if (!last) return outcome;
+  return `${outcome} ${isFailure(outcome) ? "after " : outcome === "Upgrades" ? "to " : ""}${last}`;
+}
+
+function unreadableLines(verdict: string, unreadable: UnreadableCatalog[]): string {
+  return lines(unreadable.map(({ catalog, reason }) => `${verdict}: catalog "${catalog}" cannot be read: ${reason}`));
+}
+
+function lines(texts: string[]): string {
+  return texts.map((text) => `${printable(text)}\n`).join("");
+}
+
+function blocks(...texts: string[]): string {
+  return texts.filter(Boolean).join("\n");
+}
