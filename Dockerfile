@@ -1,11 +1,14 @@
 # Any Debian image with Node 24 and npm.
 ARG BASE_IMAGE=node:24-bookworm-slim
 
-FROM ${BASE_IMAGE} AS build
+# What it builds is the same for every platform.
+FROM --platform=$BUILDPLATFORM ${BASE_IMAGE} AS build
 WORKDIR /app
 COPY package.json package-lock.json ./
 RUN npm ci --include=dev --ignore-scripts --no-audit --no-fund
 COPY . .
+# What --version reports. The repository itself is not copied in.
+ARG COMMIT
 RUN node scripts/build.js
 
 FROM ${BASE_IMAGE}

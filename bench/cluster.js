@@ -4,9 +4,9 @@ import { readdirSync, readFileSync } from "node:fs";
 import { get as httpsGet } from "node:https";
 import { createInterface } from "node:readline";
 import { KubeConfig, KubernetesObjectApi } from "@kubernetes/client-node";
-import { catalog, get, kubectl, waitForRollout } from "../test/support/cluster.ts";
+import { catalog, get, install, kubectl, waitForRollout } from "../test/support/cluster.ts";
 import { waitFor } from "../test/support/wait.ts";
-import { requireDigest, timed } from "./measure.js";
+import { execute, peakMiBOf, requireDigest, timed } from "./measure.js";
 
 const CATALOGS = "/apis/catalogd.operatorframework.io/v1beta1/catalogs";
 // Without a version, the API server refuses the watch whenever its cache is behind etcd.
@@ -30,9 +30,32 @@ export class Cluster {
     await kubectl(["delete", "pod", POD]);
     await waitFor(() => kubectl(["wait", "--for=condition=Ready", `pod/${POD}`]), { timeout: 120_000 });
     await waitForRollout();
-    cluster.server = { pid: controllerPid(), ip: (await get("pod", POD)).status.podIP };
+    await cluster.#locate();
     await cluster.#connect();
     return cluster;
+  }
+
+  /** Starts anew on an empty volume, with this checkout's image or with another. */
+  async reinstall(image) {
+    await this.clear();
+    await install(undefined, image && { images: [image] });
+    await this.#locate();
+  }
+
+  async #locate() {
+    this.server = { pid: controllerPid(), ip: (await get("pod", POD)).status.podIP };
+  }
+
+  /** What the controller's pod has received from the network so far. */
+  receivedBytes() {
+    return Number(/eth0:\s*(\d+)/.exec(readFileSync(`/proc/${this.server.pid}/net/dev`, "utf8"))[1]);
+  }
+
+  async diskBytes() {
+    return Number.parseInt(
+      await execute("du", ["-s", "--block-size=1", `/proc/${this.server.pid}/root/var/lib/catalog-unpacker`]),
+      10,
+    );
   }
 
   async #connect() {
@@ -55,8 +78,8 @@ export class Cluster {
   }
 
   /** Creates a Catalog of this image, and gives the seconds until it is Ready. */
-  createCatalog(name, { ref, sha256 }) {
-    const spec = { source: { type: "image", image: { ref, plainHTTP: true } }, validation: "Strict" };
+  createCatalog(name, { ref, sha256, packages }) {
+    const spec = { source: { type: "image", image: { ref, plainHTTP: true } }, packages, validation: "Strict" };
     return this.#timeToReady(name, sha256, () => this.create(catalog(name, spec)));
   }
 
@@ -128,7 +151,7 @@ export class Cluster {
   }
 
   serverPeakMiB() {
-    return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${this.server.pid}/status`, "utf8"))[1]) / 1024;
+    return peakMiBOf(this.server.pid);
   }
 
   /** Waits until the pods are gone too, so that their end does not fall into the next measurement. */

@@ -4,6 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { pack } from "tar-stream";
 import { temporaryDirectory } from "../test/support/catalogs.ts";
 import { REGISTRY } from "../test/support/cluster.ts";
+import { CONFIGS_LABEL } from "../test/support/registry.ts";
 import { execute, timed } from "./measure.js";
 
 /** A folder's files as `[path, content]`, in the order in which a catalog is read. */
@@ -30,12 +31,13 @@ async function writeTar(files, path) {
 
 /** Pushes an image with one gzip layer for each iterable of files, unless an earlier run did. */
 export async function pushImage(name, sha256, ...layers) {
-  const ref = `${REGISTRY}/bench/${name}:${sha256}`;
+  const ref = `${REGISTRY}/benchmark/${name}:${sha256}`;
   if (await execute("crane", ["digest", "--insecure", ref]).catch(() => false)) return { ref, sha256 };
   const directory = temporaryDirectory();
   const tars = layers.map((_, index) => join(directory, `${index}.tar`));
   for (const [index, files] of layers.entries()) await writeTar(files, tars[index]);
   await execute("crane", ["append", "--insecure", `--new_layer=${tars.join()}`, `--new_tag=${ref}`]);
+  await execute("crane", ["mutate", "--insecure", `--label=${CONFIGS_LABEL}=/configs`, ref]);
   rmSync(directory, { recursive: true });
   return { ref, sha256 };
 }

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { generateCatalog, realCatalog, temporaryDirectory } from "../test/support/catalogs.ts";
+import { generateCatalog, packageLines, realCatalog, temporaryDirectory } from "../test/support/catalogs.ts";
 import { filesOf, pushImage } from "./images.js";
 import { execute, requireDigest } from "./measure.js";
 
@@ -35,6 +35,30 @@ export class Inputs {
   large(format) {
     const { directory, sha256 } = this.catalog(`large-${format}`);
     return pushImage(`large-${format}`, sha256, filesOf(directory));
+  }
+
+  newest() {
+    const { directory, sha256 } = this.catalog("newest-yaml");
+    return pushImage("newest-yaml", sha256, filesOf(directory));
+  }
+
+  /** `large-yaml` with one more package, which is read last. */
+  grown() {
+    return this.#once("grown", async () => {
+      const { directory } = this.catalog("large-yaml");
+      const added = Buffer.from(packageLines("zzz", ["1.0.0", "1.1.0"]));
+      const hash = createHash("sha256")
+        .update(await this.records("large-yaml"))
+        .update(added);
+      return pushImage("grown", hash.digest("hex"), [...filesOf(directory), ["configs/zzz/catalog.json", added]]);
+    });
+  }
+
+  /** The canonical records of one of the large catalogs. */
+  async records(name, ...flags) {
+    const output = join(temporaryDirectory(), "records.jsonl");
+    await execute("node24", ["dist/cli.js", "unpack", this.catalog(name).directory, "--output", output, ...flags]);
+    return readFileSync(output);
   }
 
   /** About 70 kB. */

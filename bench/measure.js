@@ -1,5 +1,6 @@
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
+import { readFileSync } from "node:fs";
 import { promisify } from "node:util";
 import { toolPath } from "../test/support/tools.ts";
 
@@ -58,4 +59,16 @@ export async function requireDigest(chunks, sha256, subject) {
   for await (const chunk of chunks) hash.update(chunk);
   const actual = hash.digest("hex");
   if (actual !== sha256) throw new Error(`${subject} has the SHA-256 ${actual}, not ${sha256}`);
+}
+
+export function peakMiBOf(pid) {
+  return Number(/VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${pid}/status`, "utf8"))[1]) / 1024;
+}
+
+export const perSecond = (value) => `${value < 100 ? value.toFixed(1) : Math.round(value).toLocaleString("en")} req/s`;
+
+export async function requestRate(url, flags) {
+  const report = await execute("wrk", ["--threads=1", "--duration=5s", "--timeout=30s", ...flags, url]);
+  if (/Non-2xx|Socket errors/.test(report)) throw new Error(`Requests failed:\n${report}`);
+  return Number(/Requests\/sec:\s*([\d.]+)/.exec(report)[1]);
 }

@@ -8,24 +8,31 @@ import { parseOptions, ROWS } from "./options.js";
 
 const SERVER_REACH_MIB = 160;
 
-function print({ work, ours, baseline = "", ratio = "", reach = "" }) {
-  console.log(`| ${[work, ours, baseline, ratio, reach].join(" | ")} |`);
+function print({ work, ours, baseline = "", ratio = "", reach = "", catalogd = "" }) {
+  console.log(`| ${[work, ours, baseline, ratio, reach, catalogd].join(" | ")} |`);
 }
 
 await main(async () => {
-  const { names, rounds } = parseOptions();
+  const { names, rounds, against, catalogd } = parseOptions();
   const cluster = await Cluster.open();
   process.once("SIGINT", () => cluster.clear().finally(() => process.exit(130)));
   const inputs = new Inputs();
   console.log(`${cpus().length} x ${cpus()[0].model}; ${process.env.CATALOG_DATA ? "real" : "generated"} catalogs\n`);
-  print({ work: "Work", ours: "Ours", baseline: "Baseline", ratio: "Ratio", reach: "Target" });
-  console.log("|---|---|---|---|---|");
+  print({ work: "Work", ours: "Ours", baseline: "Baseline", ratio: "Ratio", reach: "Target", catalogd: "catalogd" });
+  console.log("|---|---|---|---|---|---|");
   for (const name of names) {
     const [module, measure, usualRounds, options] = ROWS[name];
     const row = await import(`./rows/${module}.js`);
     console.error(name);
     try {
-      for (const line of await row[measure]({ cluster, inputs, rounds: rounds ?? usualRounds, ...options })) {
+      for (const line of await row[measure]({
+        cluster,
+        inputs,
+        against,
+        catalogd,
+        rounds: rounds ?? usualRounds,
+        ...options,
+      })) {
         print({ ...line, work: `\`${name}\`: ${line.work}` });
       }
     } finally {

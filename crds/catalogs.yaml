@@ -30,6 +30,9 @@ spec:
         - name: Revision
           type: string
           jsonPath: .status.revision.digest
+        - name: Held
+          type: string
+          jsonPath: .status.proposed.reason
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -75,9 +78,14 @@ spec:
                           type: string
                           maxLength: 1000
                           x-kubernetes-validations:
-                            - rule: self.matches(r'''^(localhost(:[0-9]+)?|[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?:[0-9]+|[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?(\.[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?)+(:[0-9]+)?|\[[0-9a-fA-F:]+\](:[0-9]+)?)(/([a-z0-9]|\{[A-Za-z0-9_.-]+\})+((\.|_|__|-+)([a-z0-9]|\{[A-Za-z0-9_.-]+\})+)*)+(:([A-Za-z0-9_]|\{[A-Za-z0-9_.-]+\})([A-Za-z0-9_.-]|\{[A-Za-z0-9_.-]+\})*|@sha256:[0-9a-f]{64}|:([A-Za-z0-9_]|\{[A-Za-z0-9_.-]+\})([A-Za-z0-9_.-]|\{[A-Za-z0-9_.-]+\})*@sha256:[0-9a-f]{64})$''')
+                            - rule: self.matches(r'''^(docker://|oci://)?(localhost(:[0-9]+)?|[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?:[0-9]+|[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?(\.[A-Za-z0-9]([A-Za-z0-9-]*[A-Za-z0-9])?)+(:[0-9]+)?|\[[0-9a-fA-F:]+\](:[0-9]+)?)(/([a-z0-9]|\{[A-Za-z0-9_.-]+\})+((\.|_|__|-+)([a-z0-9]|\{[A-Za-z0-9_.-]+\})+)*)+(:([A-Za-z0-9_]|\{[A-Za-z0-9_.-]+\})([A-Za-z0-9_.-]|\{[A-Za-z0-9_.-]+\})*)?(@sha256:[0-9a-f]{64})?$''')
                               message: must name a registry, a lower-case repository and a tag or a digest, as in registry.example/team/catalog:v1; no variable may stand in the host
                           description: The image, with its registry and a tag or a digest. Variables may stand after the host.
+                        semver:
+                          description: A range such as "~1.2", in place of a tag. The highest tag in it is read.
+                          type: string
+                          minLength: 1
+                          maxLength: 128
                         pullSecret:
                           description: A Secret of type kubernetes.io/dockerconfigjson or kubernetes.io/dockercfg in the controller's namespace. When omitted, only the install's credentials are tried.
                           type: string
@@ -109,6 +117,13 @@ spec:
                             - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
                               message: must be the name of an object in the controller's namespace, with no namespace before it
                           description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                        clientCertSecret:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
+                              message: must be the name of an object in the controller's namespace, with no namespace before it
+                          description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                         insecureSkipTLSVerify:
                           description: Accept any certificate from the registry. Prefer caConfigMap.
                           type: boolean
@@ -133,6 +148,8 @@ spec:
                       x-kubernetes-validations:
                         - rule: '!has(self.pollInterval) || !self.ref.contains(''@'')'
                           message: pollInterval cannot be used with a digest, which never moves; remove it or use a tag
+                        - rule: has(self.semver) != self.ref.matches(':[^/]*$')
+                          message: ref must have a tag or a digest, as in registry.example/team/catalog:v1, unless semver is set; then it must have neither
                       description: An OCI or Docker image that holds a File-Based Catalog.
                     git:
                       type: object
@@ -172,10 +189,15 @@ spec:
                               x-kubernetes-validations:
                                 - rule: self.matches(r'''^([0-9a-f]{40}|[0-9a-f]{64})$''')
                                   message: 'must be a whole commit hash: 40 or 64 lower-case hexadecimal digits'
+                            semver:
+                              description: A range such as "~1.2". The highest tag in it is read.
+                              type: string
+                              minLength: 1
+                              maxLength: 128
                           x-kubernetes-validations:
-                            - rule: '(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1 : 0) + (has(self.commit) ? 1 : 0) == 1'
-                              message: must have exactly one of branch, tag and commit
-                          description: 'What to read: exactly one of branch, tag and commit.'
+                            - rule: '(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1 : 0) + (has(self.commit) ? 1 : 0) + (has(self.semver) ? 1 : 0) == 1'
+                              message: must have exactly one of branch, tag, commit and semver
+                          description: 'What to read: exactly one of branch, tag, commit and semver.'
                         directory:
                           description: The catalog's directory in the repository. When omitted, the whole tree.
                           type: string
@@ -198,6 +220,13 @@ spec:
                             - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
                               message: must be the name of an object in the controller's namespace, with no namespace before it
                           description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                        clientCertSecret:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
+                              message: must be the name of an object in the controller's namespace, with no namespace before it
+                          description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                         pollInterval:
                           type: string
                           maxLength: 32
@@ -257,6 +286,18 @@ spec:
                             - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
                               message: must be the name of an object in the controller's namespace, with no namespace before it
                           description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                        clientCertSecret:
+                          type: string
+                          maxLength: 253
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
+                              message: must be the name of an object in the controller's namespace, with no namespace before it
+                          description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                        image:
+                          type: string
+                          minLength: 1
+                          maxLength: 1000
+                          description: If it is a saved image archive with several images, the name of the one to read.
                         pollInterval:
                           type: string
                           maxLength: 32
@@ -350,6 +391,79 @@ spec:
                         type: string
                         minLength: 1
                         maxLength: 100
+                    headsOnly:
+                      description: Keep only each channel's head, in the packages that have no bounds.
+                      type: boolean
+                    select:
+                      description: Narrows packages to some channels and versions. It neither includes nor excludes a package.
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            minLength: 1
+                            maxLength: 100
+                            description: The package's name.
+                          channels:
+                            description: The channels to keep. When omitted or empty, all are kept.
+                            maxItems: 16
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 100
+                                  description: The channel's name.
+                                minVersion:
+                                  description: The lowest version to keep. When omitted, there is no lower bound.
+                                  type: string
+                                  maxLength: 64
+                                  x-kubernetes-validations:
+                                    - rule: self.matches(r'''^v?[0-9]+([.][0-9]+([.][0-9]+([-+][-+.0-9A-Za-z]+)?)?)?$''')
+                                      message: must be a version in quotes, such as "2.4" or "2.4.1"
+                                maxVersion:
+                                  description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                  type: string
+                                  maxLength: 64
+                                  x-kubernetes-validations:
+                                    - rule: self.matches(r'''^v?[0-9]+([.][0-9]+([.][0-9]+([-+][-+.0-9A-Za-z]+)?)?)?$''')
+                                      message: must be a version in quotes, such as "2.4" or "2.4.1"
+                              required:
+                                - name
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - name
+                          minVersion:
+                            description: The lowest version to keep. When omitted, there is no lower bound.
+                            type: string
+                            maxLength: 64
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'''^v?[0-9]+([.][0-9]+([.][0-9]+([-+][-+.0-9A-Za-z]+)?)?)?$''')
+                                message: must be a version in quotes, such as "2.4" or "2.4.1"
+                          maxVersion:
+                            description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                            type: string
+                            maxLength: 64
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'''^v?[0-9]+([.][0-9]+([.][0-9]+([-+][-+.0-9A-Za-z]+)?)?)?$''')
+                                message: must be a version in quotes, such as "2.4" or "2.4.1"
+                          defaultChannel:
+                            description: The default channel. Needed when the catalog's own is cut and several are left.
+                            type: string
+                            minLength: 1
+                            maxLength: 100
+                        required:
+                          - name
+                        x-kubernetes-validations:
+                          - rule: '!(has(self.minVersion) || has(self.maxVersion)) || !has(self.channels) || self.channels.all(c, !has(c.minVersion) && !has(c.maxVersion))'
+                            message: bounds may stand on a package or on its channels, not on both
+                      x-kubernetes-list-type: map
+                      x-kubernetes-list-map-keys:
+                        - name
                 validation:
                   default: Strict
                   description: Strict never publishes a revision with findings. Lenient publishes it and reports them.
@@ -364,12 +478,18 @@ spec:
                   properties:
                     policy:
                       default: Automatic
-                      description: Automatic publishes each new revision. Guarded holds one that removes a package or a channel or strands a version. Manual holds all, the first included.
+                      description: Automatic publishes each new revision. Guarded holds one that removes a package or a channel, strands a version or harms an installed extension. Manual holds all, the first included.
                       type: string
                       enum:
                         - Automatic
                         - Guarded
                         - Manual
+                    scope:
+                      description: With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Catalog.
+                      type: string
+                      enum:
+                        - Catalog
+                        - Installed
                     approvedDigest:
                       description: The held revision that may be published. It covers no other.
                       type: string
@@ -397,7 +517,7 @@ spec:
                     - Open
                     - RBAC
                 olm:
-                  description: When present, the Catalog is offered to OLM v1 as a ClusterCatalog of the same name. It needs the olm-v1 overlay and Open reads.
+                  description: When present, the Catalog is offered to OLM v1 as a ClusterCatalog of the same name. It needs the olm-mirror or olm-v1 overlay, and Open reads.
                   type: object
                   properties:
                     priority:
@@ -470,6 +590,10 @@ spec:
                           type: string
                           maxLength: 253
                           description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                        clientCertSecret:
+                          type: string
+                          maxLength: 253
+                          description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                         insecureSkipTLSVerify:
                           description: Accept any certificate from the registry. Prefer caConfigMap.
                           type: boolean
@@ -486,6 +610,10 @@ spec:
                               description: A Secret in the controller's namespace that holds the key as cosign.pub.
                           required:
                             - publicKeySecret
+                        tag:
+                          description: The tag that semver chose.
+                          type: string
+                          maxLength: 128
                         publicKeyDigest:
                           description: The SHA-256 of the public key that verify named, in DER.
                           type: string
@@ -522,6 +650,10 @@ spec:
                           type: string
                           maxLength: 253
                           description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                        clientCertSecret:
+                          type: string
+                          maxLength: 253
+                          description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                         resolvedFrom:
                           description: The branch or tag that led to it, such as refs/heads/main.
                           type: string
@@ -554,6 +686,18 @@ spec:
                           type: string
                           maxLength: 253
                           description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                        clientCertSecret:
+                          type: string
+                          maxLength: 253
+                          description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                        image:
+                          type: string
+                          minLength: 1
+                          maxLength: 1000
+                          description: If it is a saved image archive with several images, the name of the one to read.
+                        declared:
+                          description: Whether the spec gave that hash, so that only a Job downloads.
+                          type: boolean
                         etag:
                           description: The server's ETag, which makes a poll conditional.
                           type: string
@@ -627,6 +771,10 @@ spec:
                       type: string
                       maxLength: 4096
                       description: 'The base of this revision''s own routes: append /api/v1/all.'
+                    image:
+                      description: The same records as an image, by digest, in the service's own registry.
+                      type: string
+                      maxLength: 4096
                     key:
                       type: string
                       maxLength: 71
@@ -662,6 +810,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             insecureSkipTLSVerify:
                               description: Accept any certificate from the registry. Prefer caConfigMap.
                               type: boolean
@@ -678,6 +830,10 @@ spec:
                                   description: A Secret in the controller's namespace that holds the key as cosign.pub.
                               required:
                                 - publicKeySecret
+                            tag:
+                              description: The tag that semver chose.
+                              type: string
+                              maxLength: 128
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string
@@ -714,6 +870,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             resolvedFrom:
                               description: The branch or tag that led to it, such as refs/heads/main.
                               type: string
@@ -746,6 +906,18 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                            image:
+                              type: string
+                              minLength: 1
+                              maxLength: 1000
+                              description: If it is a saved image archive with several images, the name of the one to read.
+                            declared:
+                              description: Whether the spec gave that hash, so that only a Job downloads.
+                              type: boolean
                             etag:
                               description: The server's ETag, which makes a poll conditional.
                               type: string
@@ -804,6 +976,64 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 100
+                        headsOnly:
+                          description: Keep only each channel's head, in the packages that have no bounds.
+                          type: boolean
+                        select:
+                          description: Narrows packages to some channels and versions. It neither includes nor excludes a package.
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                                description: The package's name.
+                              channels:
+                                description: The channels to keep. When omitted or empty, all are kept.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 100
+                                      description: The channel's name.
+                                    minVersion:
+                                      description: The lowest version to keep. When omitted, there is no lower bound.
+                                      type: string
+                                      maxLength: 64
+                                    maxVersion:
+                                      description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                      type: string
+                                      maxLength: 64
+                                  required:
+                                    - name
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - name
+                              minVersion:
+                                description: The lowest version to keep. When omitted, there is no lower bound.
+                                type: string
+                                maxLength: 64
+                              maxVersion:
+                                description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                type: string
+                                maxLength: 64
+                              defaultChannel:
+                                description: The default channel. Needed when the catalog's own is cut and several are left.
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                     request:
                       type: string
                       maxLength: 71
@@ -863,6 +1093,10 @@ spec:
                       type: string
                       maxLength: 4096
                       description: 'The base of this revision''s own routes: append /api/v1/all.'
+                    image:
+                      description: The same records as an image, by digest, in the service's own registry.
+                      type: string
+                      maxLength: 4096
                     key:
                       type: string
                       maxLength: 71
@@ -898,6 +1132,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             insecureSkipTLSVerify:
                               description: Accept any certificate from the registry. Prefer caConfigMap.
                               type: boolean
@@ -914,6 +1152,10 @@ spec:
                                   description: A Secret in the controller's namespace that holds the key as cosign.pub.
                               required:
                                 - publicKeySecret
+                            tag:
+                              description: The tag that semver chose.
+                              type: string
+                              maxLength: 128
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string
@@ -950,6 +1192,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             resolvedFrom:
                               description: The branch or tag that led to it, such as refs/heads/main.
                               type: string
@@ -982,6 +1228,18 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                            image:
+                              type: string
+                              minLength: 1
+                              maxLength: 1000
+                              description: If it is a saved image archive with several images, the name of the one to read.
+                            declared:
+                              description: Whether the spec gave that hash, so that only a Job downloads.
+                              type: boolean
                             etag:
                               description: The server's ETag, which makes a poll conditional.
                               type: string
@@ -1040,6 +1298,64 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 100
+                        headsOnly:
+                          description: Keep only each channel's head, in the packages that have no bounds.
+                          type: boolean
+                        select:
+                          description: Narrows packages to some channels and versions. It neither includes nor excludes a package.
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                                description: The package's name.
+                              channels:
+                                description: The channels to keep. When omitted or empty, all are kept.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 100
+                                      description: The channel's name.
+                                    minVersion:
+                                      description: The lowest version to keep. When omitted, there is no lower bound.
+                                      type: string
+                                      maxLength: 64
+                                    maxVersion:
+                                      description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                      type: string
+                                      maxLength: 64
+                                  required:
+                                    - name
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - name
+                              minVersion:
+                                description: The lowest version to keep. When omitted, there is no lower bound.
+                                type: string
+                                maxLength: 64
+                              maxVersion:
+                                description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                type: string
+                                maxLength: 64
+                              defaultChannel:
+                                description: The default channel. Needed when the catalog's own is cut and several are left.
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                     request:
                       type: string
                       maxLength: 71
@@ -1061,6 +1377,42 @@ spec:
                       type: string
                       maxLength: 4096
                       description: The same in a sentence, with what would publish it.
+                    heldAt:
+                      description: Since when some revision has been held, with no break.
+                      type: string
+                      format: date-time
+                    impact:
+                      description: What it would do to installed extensions, if the Catalog reaches OLM.
+                      type: object
+                      properties:
+                        affected:
+                          type: integer
+                          minimum: 0
+                          description: How many ClusterExtensions would get another plan.
+                        harmed:
+                          type: integer
+                          minimum: 0
+                          description: How many of those would be harmed.
+                        names:
+                          description: The first few of them, the harmed ones first. Never served over HTTP.
+                          maxItems: 5
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        incomplete:
+                          description: Present when the impact cannot be worked out, and the counts may be too low.
+                          type: object
+                          properties:
+                            message:
+                              type: string
+                              maxLength: 4096
+                              description: What could not be read.
+                          required:
+                            - message
+                      required:
+                        - affected
+                        - harmed
                   required:
                     - digest
                     - packages
@@ -1112,6 +1464,10 @@ spec:
                         type: string
                         maxLength: 4096
                         description: 'The base of this revision''s own routes: append /api/v1/all.'
+                      image:
+                        description: The same records as an image, by digest, in the service's own registry.
+                        type: string
+                        maxLength: 4096
                       key:
                         type: string
                         maxLength: 71
@@ -1147,6 +1503,10 @@ spec:
                                 type: string
                                 maxLength: 253
                                 description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                              clientCertSecret:
+                                type: string
+                                maxLength: 253
+                                description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                               insecureSkipTLSVerify:
                                 description: Accept any certificate from the registry. Prefer caConfigMap.
                                 type: boolean
@@ -1163,6 +1523,10 @@ spec:
                                     description: A Secret in the controller's namespace that holds the key as cosign.pub.
                                 required:
                                   - publicKeySecret
+                              tag:
+                                description: The tag that semver chose.
+                                type: string
+                                maxLength: 128
                               publicKeyDigest:
                                 description: The SHA-256 of the public key that verify named, in DER.
                                 type: string
@@ -1199,6 +1563,10 @@ spec:
                                 type: string
                                 maxLength: 253
                                 description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                              clientCertSecret:
+                                type: string
+                                maxLength: 253
+                                description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                               resolvedFrom:
                                 description: The branch or tag that led to it, such as refs/heads/main.
                                 type: string
@@ -1231,6 +1599,18 @@ spec:
                                 type: string
                                 maxLength: 253
                                 description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                              clientCertSecret:
+                                type: string
+                                maxLength: 253
+                                description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                              image:
+                                type: string
+                                minLength: 1
+                                maxLength: 1000
+                                description: If it is a saved image archive with several images, the name of the one to read.
+                              declared:
+                                description: Whether the spec gave that hash, so that only a Job downloads.
+                                type: boolean
                               etag:
                                 description: The server's ETag, which makes a poll conditional.
                                 type: string
@@ -1289,6 +1669,64 @@ spec:
                               type: string
                               minLength: 1
                               maxLength: 100
+                          headsOnly:
+                            description: Keep only each channel's head, in the packages that have no bounds.
+                            type: boolean
+                          select:
+                            description: Narrows packages to some channels and versions. It neither includes nor excludes a package.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 100
+                                  description: The package's name.
+                                channels:
+                                  description: The channels to keep. When omitted or empty, all are kept.
+                                  maxItems: 16
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        minLength: 1
+                                        maxLength: 100
+                                        description: The channel's name.
+                                      minVersion:
+                                        description: The lowest version to keep. When omitted, there is no lower bound.
+                                        type: string
+                                        maxLength: 64
+                                      maxVersion:
+                                        description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                        type: string
+                                        maxLength: 64
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                minVersion:
+                                  description: The lowest version to keep. When omitted, there is no lower bound.
+                                  type: string
+                                  maxLength: 64
+                                maxVersion:
+                                  description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                  type: string
+                                  maxLength: 64
+                                defaultChannel:
+                                  description: The default channel. Needed when the catalog's own is cut and several are left.
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 100
+                              required:
+                                - name
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - name
                       request:
                         type: string
                         maxLength: 71
@@ -1301,6 +1739,10 @@ spec:
                         type: string
                         format: date-time
                         description: When it became the served revision.
+                      sameFilterAs:
+                        description: In place of a long filter, the key of the kept revision that shows it.
+                        type: string
+                        maxLength: 71
                     required:
                       - digest
                       - packages
@@ -1324,6 +1766,10 @@ spec:
                       type: string
                       maxLength: 71
                       description: A hash of the request, the objects that it refers to and the refresh annotation.
+                    basis:
+                      description: The same without credentials, which matter only after a failure.
+                      type: string
+                      maxLength: 71
                     failure:
                       description: Why the source could not be resolved.
                       type: object
@@ -1392,6 +1838,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             insecureSkipTLSVerify:
                               description: Accept any certificate from the registry. Prefer caConfigMap.
                               type: boolean
@@ -1408,6 +1858,10 @@ spec:
                                   description: A Secret in the controller's namespace that holds the key as cosign.pub.
                               required:
                                 - publicKeySecret
+                            tag:
+                              description: The tag that semver chose.
+                              type: string
+                              maxLength: 128
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string
@@ -1444,6 +1898,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             resolvedFrom:
                               description: The branch or tag that led to it, such as refs/heads/main.
                               type: string
@@ -1476,6 +1934,18 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                            image:
+                              type: string
+                              minLength: 1
+                              maxLength: 1000
+                              description: If it is a saved image archive with several images, the name of the one to read.
+                            declared:
+                              description: Whether the spec gave that hash, so that only a Job downloads.
+                              type: boolean
                             etag:
                               description: The server's ETag, which makes a poll conditional.
                               type: string
@@ -1534,6 +2004,64 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 100
+                        headsOnly:
+                          description: Keep only each channel's head, in the packages that have no bounds.
+                          type: boolean
+                        select:
+                          description: Narrows packages to some channels and versions. It neither includes nor excludes a package.
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                                description: The package's name.
+                              channels:
+                                description: The channels to keep. When omitted or empty, all are kept.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 100
+                                      description: The channel's name.
+                                    minVersion:
+                                      description: The lowest version to keep. When omitted, there is no lower bound.
+                                      type: string
+                                      maxLength: 64
+                                    maxVersion:
+                                      description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                      type: string
+                                      maxLength: 64
+                                  required:
+                                    - name
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - name
+                              minVersion:
+                                description: The lowest version to keep. When omitted, there is no lower bound.
+                                type: string
+                                maxLength: 64
+                              maxVersion:
+                                description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                type: string
+                                maxLength: 64
+                              defaultChannel:
+                                description: The default channel. Needed when the catalog's own is cut and several are left.
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                     request:
                       type: string
                       maxLength: 71
@@ -1546,6 +2074,10 @@ spec:
                       description: The Job that runs or ran it.
                       type: string
                       maxLength: 63
+                    credentials:
+                      description: A salted hash of that Job's credentials. New ones retry a failure at once.
+                      type: string
+                      maxLength: 71
                     digest:
                       description: The revision that it ended in.
                       type: string
@@ -1635,6 +2167,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             insecureSkipTLSVerify:
                               description: Accept any certificate from the registry. Prefer caConfigMap.
                               type: boolean
@@ -1651,6 +2187,10 @@ spec:
                                   description: A Secret in the controller's namespace that holds the key as cosign.pub.
                               required:
                                 - publicKeySecret
+                            tag:
+                              description: The tag that semver chose.
+                              type: string
+                              maxLength: 128
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string
@@ -1687,6 +2227,10 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
                             resolvedFrom:
                               description: The branch or tag that led to it, such as refs/heads/main.
                               type: string
@@ -1719,6 +2263,18 @@ spec:
                               type: string
                               maxLength: 253
                               description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                            clientCertSecret:
+                              type: string
+                              maxLength: 253
+                              description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                            image:
+                              type: string
+                              minLength: 1
+                              maxLength: 1000
+                              description: If it is a saved image archive with several images, the name of the one to read.
+                            declared:
+                              description: Whether the spec gave that hash, so that only a Job downloads.
+                              type: boolean
                             etag:
                               description: The server's ETag, which makes a poll conditional.
                               type: string
@@ -1777,6 +2333,64 @@ spec:
                             type: string
                             minLength: 1
                             maxLength: 100
+                        headsOnly:
+                          description: Keep only each channel's head, in the packages that have no bounds.
+                          type: boolean
+                        select:
+                          description: Narrows packages to some channels and versions. It neither includes nor excludes a package.
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: object
+                            properties:
+                              name:
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                                description: The package's name.
+                              channels:
+                                description: The channels to keep. When omitted or empty, all are kept.
+                                maxItems: 16
+                                type: array
+                                items:
+                                  type: object
+                                  properties:
+                                    name:
+                                      type: string
+                                      minLength: 1
+                                      maxLength: 100
+                                      description: The channel's name.
+                                    minVersion:
+                                      description: The lowest version to keep. When omitted, there is no lower bound.
+                                      type: string
+                                      maxLength: 64
+                                    maxVersion:
+                                      description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                      type: string
+                                      maxLength: 64
+                                  required:
+                                    - name
+                                x-kubernetes-list-type: map
+                                x-kubernetes-list-map-keys:
+                                  - name
+                              minVersion:
+                                description: The lowest version to keep. When omitted, there is no lower bound.
+                                type: string
+                                maxLength: 64
+                              maxVersion:
+                                description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                type: string
+                                maxLength: 64
+                              defaultChannel:
+                                description: The default channel. Needed when the catalog's own is cut and several are left.
+                                type: string
+                                minLength: 1
+                                maxLength: 100
+                            required:
+                              - name
+                          x-kubernetes-list-type: map
+                          x-kubernetes-list-map-keys:
+                            - name
                     request:
                       type: string
                       maxLength: 71
@@ -1789,6 +2403,10 @@ spec:
                       description: The Job that runs or ran it.
                       type: string
                       maxLength: 63
+                    credentials:
+                      description: A salted hash of that Job's credentials. New ones retry a failure at once.
+                      type: string
+                      maxLength: 71
                     digest:
                       description: The revision that it ended in.
                       type: string
@@ -1840,7 +2458,7 @@ spec:
                     - request
                     - number
                 lost:
-                  description: A served revision that could not be restored. Cleared by the next publish.
+                  description: A served revision that neither a replica nor its source has. Cleared when it is back or replaced.
                   type: string
                   maxLength: 71
                 lastHandledRefresh:

@@ -9,3 +9,5 @@ spec:
     image:
       ref: quay.io/operatorhubio/catalog:latest
       pollInterval: 1h
+  # Under Strict, one broken package in a catalog that others write would hold back all of it.
+  validation: Lenient

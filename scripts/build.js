@@ -1,13 +1,16 @@
 // Builds dist/. The libraries are bundled in, so that a Job starts sooner and the image needs no node_modules.
 // With --package they are left to npm, so that an audit of the installed package sees what really runs.
 import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, join, relative } from "node:path";
 import { build } from "esbuild";
+import { buildPage } from "./build-page.js";
+import { buildIdentity } from "./identity.js";
 import { bundledPackages, noticesOf } from "./notices.js";
 
 const entries = {
   cli: "src/cli/main.ts",
   job: "src/unpack/job/main.ts",
+  repack: "src/unpack/job/repack.ts",
   client: "src/client/index.ts",
   "parse-worker": "src/fbc/pipeline/parse-worker.ts",
 };
@@ -39,6 +42,7 @@ const { outputFiles, metafile } = await build({
   format: "esm",
   target: "node20",
   banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
+  define: { BUILD: JSON.stringify(buildIdentity()) },
   plugins: [requireHttp],
   // Without comments and indentation a Job starts a tenth sooner. Names stay, for stack traces.
   minifyWhitespace: true,
@@ -49,15 +53,20 @@ const { outputFiles, metafile } = await build({
 
 // Something may be running from dist/: replace each file whole, chunks before the entries that import them.
 const isEntry = ({ path }) => basename(path, ".js") in entries;
-mkdirSync("dist", { recursive: true });
-for (const file of outputFiles.toSorted((a, b) => isEntry(a) - isEntry(b))) {
+const page = await buildPage();
+const files = [...outputFiles, ...page.outputFiles];
+mkdirSync("dist/ui", { recursive: true });
+for (const file of files.toSorted((a, b) => isEntry(a) - isEntry(b))) {
   const partial = `${file.path}.${process.pid}`;
   writeFileSync(partial, file.contents, { mode: file.text.startsWith("#!") ? 0o755 : 0o644 });
   renameSync(partial, file.path);
 }
 
-const current = new Set(outputFiles.map(({ path }) => basename(path)));
-for (const name of readdirSync("dist")) {
+const current = new Set(files.map(({ path }) => relative("dist", path)));
+for (const name of readdirSync("dist", { recursive: true })) {
   if (/\.js(\.map)?$/.test(name) && !current.has(name)) rmSync(join("dist", name), { force: true });
 }
-writeFileSync("dist/NOTICES.txt", noticesOf(bundledPackages(metafile)));
+writeFileSync(
+  "dist/NOTICES.txt",
+  noticesOf(bundledPackages({ inputs: { ...metafile.inputs, ...page.metafile.inputs } })),
+);

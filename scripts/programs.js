@@ -20,6 +20,8 @@ const condaPackages = {
   coredns: "coredns",
   crane: "crane",
   cosign: "cosign",
+  helm: "kubernetes-helm",
+  actionlint: "actionlint",
   node24: "nodejs=24",
 };
 
@@ -28,6 +30,7 @@ const debianPackages = {
   htpasswd: "apache2-utils",
   ip: "iproute2",
   nginx: "nginx-light",
+  promtool: "prometheus",
   ssh: "openssh-client",
   "ssh-keygen": "openssh-client",
   sshd: "openssh-server",

@@ -1,5 +1,8 @@
-// `npm start`: installs, builds and runs `serve`, on the example catalog unless the arguments name what to serve.
-import { execFileSync } from "node:child_process";
+// `npm start`: installs, builds and runs `serve`, on the examples unless the arguments name what to serve.
+import { execFileSync, spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
 import { parseArgs } from "node:util";
@@ -22,11 +25,25 @@ function namesContent(args) {
   return tokens.some(({ kind, name }) => kind === "positional" || options[name]?.short === "f");
 }
 
+/** Serves the first state of examples/update until it is published, and gives the flags that go on to the second. */
+async function withHeldUpdate() {
+  const data = mkdtempSync(join(tmpdir(), "catalog-unpacker-example-"));
+  process.on("exit", () => rmSync(data, { recursive: true, force: true }));
+  const flagsFor = (file) => ["-f", join(root, "examples", "update", file), "--data-dir", data];
+  const args = [cli, "serve", "--listen=127.0.0.1:0", "--log-level=warn", ...flagsFor("served.yaml")];
+  const first = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
+  first.stdout.once("data", () => first.kill());
+  await once(first, "exit");
+  return flagsFor("held.yaml");
+}
+
 await main(async () => {
   installDependencies();
   step(process.execPath, ["scripts/build.js"]);
   const args = process.argv.slice(2);
   const example = namesContent(args) ? [] : [join(root, "examples", "catalog")];
+  if (example.length > 0 && !args.some((word) => word.startsWith("--data-dir")))
+    example.push(...(await withHeldUpdate()));
   // npm moves to the package's root, but relative paths were typed where it was called.
   process.chdir(process.env.INIT_CWD ?? ".");
   // In this process, so that signals and the exit code are the server's own.

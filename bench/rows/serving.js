@@ -2,14 +2,23 @@ import { Agent } from "node:https";
 import { buffer } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gunzipSync } from "node:zlib";
-import { alternate, atLeast, compared, execute, percentile, requireDigest, timed } from "../measure.js";
+import {
+  alternate,
+  atLeast,
+  compared,
+  mebibytes,
+  percentile,
+  perSecond,
+  requestRate,
+  requireDigest,
+  timed,
+} from "../measure.js";
 import { startNginx } from "../nginx.js";
 
 const NAME = "bench-served";
 const PROBE_INTERVAL_MS = 5;
 const REST_MS = 5000;
 
-const perSecond = (value) => `${value < 100 ? value.toFixed(1) : Math.round(value).toLocaleString("en")} req/s`;
 const milliseconds = (value) => `${(value * 1000).toFixed(1)} ms`;
 
 async function serveLarge(cluster, inputs) {
@@ -54,10 +63,17 @@ async function againstNginx(cluster, rounds, route, body, flags) {
   return alternate(rounds, load(cluster.urlOf(NAME, route)), load(nginx.url)).finally(nginx.stop);
 }
 
-async function requestRate(url, flags) {
-  const report = await execute("wrk", ["--threads=1", "--duration=5s", "--timeout=30s", ...flags, url]);
-  if (/Non-2xx|Socket errors/.test(report)) throw new Error(`Requests failed:\n${report}`);
-  return Number(/Requests\/sec:\s*([\d.]+)/.exec(report)[1]);
+export async function stalledReaders({ cluster, inputs }) {
+  await serveLarge(cluster, inputs);
+  const ask = (index) =>
+    cluster.read(NAME, "metas?schema=olm.bundle", {
+      agent: false,
+      headers: { "accept-encoding": index % 2 ? "gzip" : "identity" },
+    });
+  const readers = await Promise.all(Array.from({ length: 300 }, (_, index) => ask(index)));
+  await sleep(REST_MS);
+  for (const reader of readers) reader.destroy();
+  return [{ work: "the server's peak so far, after 300 that read nothing", ours: mebibytes(cluster.serverPeakMiB()) }];
 }
 
 export async function metasDuringUpload({ cluster, inputs, rounds }) {

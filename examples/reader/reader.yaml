@@ -39,7 +39,7 @@ spec:
           image: catalog-unpacker
           command: [node, /app/reader/reader.js]
           env:
-            - { name: CATALOG, value: community }
+            - { name: CATALOG, value: from-config-maps }
             - { name: CATALOG_URL, value: "https://catalog-unpacker.catalog-system.svc" }
             - { name: TOKEN_FILE, value: /var/run/secrets/catalog-unpacker/token }
           resources:

@@ -1,5 +1,5 @@
 import { readFileSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { join, relative, resolve } from "node:path";
 import { root } from "../run.js";
 import { IMAGE_FILE } from "./places.js";
 
@@ -9,7 +9,7 @@ export const productImage = () => readFileSync(IMAGE_FILE, "utf8").trim();
 export function writeKustomization(directory, resource, extra = {}) {
   const [newName, digest] = productImage().split("@");
   const kustomization = {
-    resources: [relative(directory, join(root, resource))],
+    resources: [relative(directory, resolve(root, resource))],
     images: [{ name: "catalog-unpacker", newName, digest }],
     ...extra,
   };

@@ -4,6 +4,8 @@ const HOME = "/var/cache/catalog-unpacker";
 
 /** Kept between clusters: the base image and the Dockerfile's layers. */
 export const IMAGES = `${HOME}/images`;
+/** Kept too: builds of earlier commits. */
+export const COMMITS = `${HOME}/commits`;
 /** Deleted by `down`. */
 export const STATE = `${HOME}/cluster`;
 export const KUBECONFIG = `${STATE}/kubeconfig`;

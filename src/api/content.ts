@@ -42,6 +42,8 @@ export interface PackageSummary {
   channels: { name: string; head?: string; version?: string }[];
   bundles: number;
   deprecated: boolean;
+  /** Whether `packages/NAME/icon` has an image. */
+  hasIcon?: true;
   keywords?: string[];
   categories?: string[];
   /** Each `GROUP/VERSION/KIND` that the head of some channel provides. */

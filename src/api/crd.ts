@@ -54,6 +54,7 @@ export function catalogCrd(): object {
             { name: "Phase", type: "string", jsonPath: ".status.phase" },
             { name: "Packages", type: "integer", jsonPath: ".status.revision.packages" },
             { name: "Revision", type: "string", jsonPath: ".status.revision.digest" },
+            { name: "Held", type: "string", jsonPath: ".status.proposed.reason" },
             { name: "Age", type: "date", jsonPath: ".metadata.creationTimestamp" },
             { name: "Reason", type: "string", jsonPath: `${ready}.reason`, priority: 1 },
             { name: "Message", type: "string", jsonPath: `${ready}.message`, priority: 1 },

@@ -73,3 +73,15 @@ export function describeIssues(error: z.ZodError): string {
     .map(({ path, message }) => (path.length > 0 ? `${path.join(".")}: ${message}` : message))
     .join("; ");
 }
+
+export const clientCertSecret = objectName.describe(
+  "A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.",
+);
+
+export const semver = z.string().min(1).max(128);
+
+export const savedImage = z
+  .string()
+  .min(1)
+  .max(1000)
+  .describe("If it is a saved image archive with several images, the name of the one to read.");

@@ -35,3 +35,6 @@ function typeOf(field: CrdSchema): string {
   if (field.enum) return field.enum.map((value) => `\`${String(value)}\``).join(", ");
   return field.items ? `list of ${typeOf(field.items)}` : (field.type ?? "");
 }
+
+/** The Secret in the controller's namespace to which `--global-pull-secret` is copied. */
+export const GLOBAL_PULL_SECRET_COPY = "catalog-unpacker-global-pull-secret";

@@ -1,14 +1,67 @@
 import * as z from "zod";
-import { digest, objectName, withRules } from "./fields.ts";
+import { digest, matches, objectName, withRules } from "./fields.ts";
 import { source } from "./source.ts";
 
 export const MAX_HISTORY = 20;
 
 const packageNames = z.array(z.string().min(1).max(100)).max(256).optional();
 
+const name = z.string().min(1).max(100);
+
+const version = withRules(
+  z.string({ error: 'must be in quotes, as in "2.10", since YAML would read that as 2.1' }).max(64),
+  matches(
+    "^v?[0-9]+([.][0-9]+([.][0-9]+([-+][-+.0-9A-Za-z]+)?)?)?$",
+    'must be a version in quotes, such as "2.4" or "2.4.1"',
+  ),
+);
+
+const bounds = {
+  minVersion: version.optional().describe("The lowest version to keep. When omitted, there is no lower bound."),
+  maxVersion: version
+    .optional()
+    .describe('The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.'),
+};
+
+export type Bounds = { minVersion?: string; maxVersion?: string };
+
+export function isBounded({ minVersion, maxVersion }: Bounds): boolean {
+  return minVersion !== undefined || maxVersion !== undefined;
+}
+
+function listByName<Item extends z.ZodType<{ name: string }>>(item: Item, max: number): z.ZodArray<Item> {
+  return z
+    .array(item)
+    .max(max)
+    .refine((items) => new Set(items.map((each) => each.name)).size === items.length, "must not have a name twice")
+    .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["name"] });
+}
+
+export const selectedPackage = withRules(
+  z.strictObject({
+    name: name.describe("The package's name."),
+    channels: listByName(z.strictObject({ name: name.describe("The channel's name."), ...bounds }), 16)
+      .optional()
+      .describe("The channels to keep. When omitted or empty, all are kept."),
+    ...bounds,
+    defaultChannel: name
+      .optional()
+      .describe("The default channel. Needed when the catalog's own is cut and several are left."),
+  }),
+  {
+    message: "bounds may stand on a package or on its channels, not on both",
+    cel: "!(has(self.minVersion) || has(self.maxVersion)) || !has(self.channels) || self.channels.all(c, !has(c.minVersion) && !has(c.maxVersion))",
+    holds: (value) => !isBounded(value) || !value.channels?.some(isBounded),
+  },
+);
+
 export const packageFilter = z.strictObject({
   include: packageNames.describe("Names or globs of the packages to keep. When omitted or empty, all are kept."),
   exclude: packageNames.describe("Names or globs of the packages to drop, even when include names them."),
+  headsOnly: z.boolean().optional().describe("Keep only each channel's head, in the packages that have no bounds."),
+  select: listByName(selectedPackage, 256)
+    .optional()
+    .describe("Narrows packages to some channels and versions. It neither includes nor excludes a package."),
 });
 
 export const readAccess = z.enum(["Open", "RBAC"]);
@@ -18,7 +71,13 @@ const publish = z.strictObject({
     .enum(["Automatic", "Guarded", "Manual"])
     .default("Automatic")
     .describe(
-      "Automatic publishes each new revision. Guarded holds one that removes a package or a channel or strands a version. Manual holds all, the first included.",
+      "Automatic publishes each new revision. Guarded holds one that removes a package or a channel, strands a version or harms an installed extension. Manual holds all, the first included.",
+    ),
+  scope: z
+    .enum(["Catalog", "Installed"])
+    .optional()
+    .describe(
+      "With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Catalog.",
     ),
   approvedDigest: digest.optional().describe("The held revision that may be published. It covers no other."),
   pinnedDigest: digest.optional().describe("Serve this kept revision, whatever the source says. Polling goes on."),
@@ -60,7 +119,7 @@ const fields = z.strictObject({
   olm: olm
     .optional()
     .describe(
-      "When present, the Catalog is offered to OLM v1 as a ClusterCatalog of the same name. It needs the olm-v1 overlay and Open reads.",
+      "When present, the Catalog is offered to OLM v1 as a ClusterCatalog of the same name. It needs the olm-mirror or olm-v1 overlay, and Open reads.",
     ),
   suspend: z.boolean().optional().describe("Stop resolving and polling the source. What is served stays served."),
 });

@@ -36,6 +36,7 @@ export const revisionSummary = z.object({
 const revision = z.object({
   ...revisionSummary.shape,
   url: text.describe("The base of this revision's own routes: append /api/v1/all."),
+  image: text.optional().describe("The same records as an image, by digest, in the service's own registry."),
   ...recipe.shape,
   changes: text.optional().describe("In short, how it differs from the revision that was served before it."),
 });
@@ -46,11 +47,29 @@ const earlierRevision = publishedRevision.extend({
   sameFilterAs: hash.optional().describe("In place of a long filter, the key of the kept revision that shows it."),
 });
 
+export const MAX_IMPACT_NAMES = 5;
+
+const impactSummary = z.object({
+  affected: count.describe("How many ClusterExtensions would get another plan."),
+  harmed: count.describe("How many of those would be harmed."),
+  names: z
+    .array(z.string().max(253))
+    .max(MAX_IMPACT_NAMES)
+    .optional()
+    .describe("The first few of them, the harmed ones first. Never served over HTTP."),
+  incomplete: z
+    .object({ message: text.describe("What could not be read.") })
+    .optional()
+    .describe("Present when the impact cannot be worked out, and the counts may be too low."),
+});
+
 const proposedRevision = revision.extend({
   reason: z
     .enum(["AwaitingApproval", "InvalidCatalog", "Pinned", "Restoring", "ReplicationFailed"])
     .describe("Why it is not served."),
   message: text.describe("The same in a sentence, with what would publish it."),
+  heldAt: time.optional().describe("Since when some revision has been held, with no break."),
+  impact: impactSummary.optional().describe("What it would do to installed extensions, if the Catalog reaches OLM."),
 });
 
 const attempt = z.object({
@@ -112,6 +131,7 @@ export const catalogStatus = z.object({
 
 export type CatalogStatus = z.infer<typeof catalogStatus>;
 export type Condition = z.infer<typeof condition>;
+export type ImpactSummary = z.infer<typeof impactSummary>;
 export type Attempt = z.infer<typeof attempt>;
 export type RevisionSummary = z.infer<typeof revisionSummary>;
 export type Revision = z.infer<typeof revision>;

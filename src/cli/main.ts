@@ -1,6 +1,6 @@
 #!/usr/bin/env node
 import { basename } from "node:path";
-import { Command, CommanderError } from "commander";
+import { Command, CommanderError, InvalidArgumentError } from "commander";
 import { messageOf } from "../api/failure.ts";
 import { AmbiguousDigest } from "../api/revisions.ts";
 import { printable, printableLines } from "../runtime/printable.ts";
@@ -10,6 +10,10 @@ import { validateCommand } from "./commands/validate.ts";
 import { controllerCommand } from "./commands/controller.ts";
 import { serveCommand } from "./commands/serve.ts";
 import { planCommand } from "./commands/plan.ts";
+import { complete, completionCommand } from "./commands/completion.ts";
+import { uiCommand } from "./commands/ui.ts";
+import { describeBuild, versionCommand } from "./commands/version.ts";
+import { imagesCommand } from "./commands/images.ts";
 import { listCommand } from "./commands/list.ts";
 import { searchCommand } from "./commands/search.ts";
 import { showCommand } from "./commands/show.ts";
@@ -30,6 +34,7 @@ const commands: Command[] = [
   validateCommand(),
   diffCommand(),
   planCommand(),
+  imagesCommand(),
   listCommand(),
   searchCommand(),
   showCommand(),
@@ -38,16 +43,23 @@ const commands: Command[] = [
   rollbackCommand(),
   unpinCommand(),
   refreshCommand(),
+  uiCommand(),
+  versionCommand(),
+  completionCommand(),
 ];
 
 const asPlugin = basename(process.argv[1] ?? "").startsWith("kubectl-");
 const program = new Command(asPlugin ? "kubectl catalog" : "catalog-unpacker")
   .description("Fetches operator catalogs, checks them and serves them over HTTP")
   .configureOutput({ outputError: (text, write) => write(`${printable(text.trim().replaceAll("\n", " "))}\n`) })
+  .version(describeBuild(), "--version", "print the version and commit")
+  .enablePositionalOptions()
   .exitOverride();
 for (const command of commands) program.addCommand(command.copyInheritedSettings(program));
 
 function exitCodeAfter(error: unknown): number {
+  // Commander has reported its own errors, but not one that an action got from an argument's parser.
+  if (error instanceof InvalidArgumentError) return (process.stderr.write(`error: ${error.message}\n`), 2);
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const interruption = interruptionOf(error);
   if (interruption) return interruption.exitCode;
@@ -56,7 +68,11 @@ function exitCodeAfter(error: unknown): number {
 }
 
 try {
-  await program.parseAsync(fromKubectlSpelling(process.argv.slice(2)), { from: "user" });
+  const words = process.argv.slice(2);
+  // kubectl runs a program of this name to complete a plugin's words.
+  if (basename(process.argv[1] ?? "").startsWith("kubectl_complete-")) words.unshift("__complete");
+  if (words[0] === "__complete") await complete(program, words.slice(1));
+  else await program.parseAsync(fromKubectlSpelling(words), { from: "user" });
 } catch (error) {
   process.exitCode = exitCodeAfter(error);
 }

@@ -40,7 +40,7 @@ export function renderImpact({ extensions, unreadable }: Impact, total: number):
     harms.length > 0 ? { text: harms.join(","), colour: "red" } : undefined,
   ]);
   return blocks(
-    `Impact: it affects ${extensions.length} of ${of}, and harms ${harmed.length || "none"}.\n`,
+    `Impact${incomplete && ", by the catalogs that could be read"}: it affects ${extensions.length} of ${of}, and harms ${harmed.length || "none"}.\n`,
     renderTable([heading("EXTENSION", "INSTALLED", "BEFORE", "AFTER", "HARM"), ...rows]),
     lines(sorted.flatMap(notesOf)),
     incomplete,

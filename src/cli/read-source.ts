@@ -41,7 +41,7 @@ async function readSource(
   signal: AbortSignal,
 ): Promise<CheckedCatalog> {
   const options = { limits: limitsFrom(flags), scratch, signal };
-  const filter = { include: flags.include, exclude: flags.exclude };
+  const filter = await (await import("./filter-file.ts")).selectionOf(source, flags);
   const progress = showProgress(process.stderr);
   try {
     const [{ readCatalog }, entries] = await Promise.all([

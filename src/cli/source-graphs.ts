@@ -38,3 +38,13 @@ export function graphsOfSource(
 ): Promise<PackageGraph[]> {
   return withLenientCatalog({ source, which }, flags, signal, ({ graphs }) => graphs);
 }
+
+/** The last part of an address, which holds no token. */
+export function nameOfSource(source: string): string {
+  return (
+    source
+      .replace(/[?#].*/s, "")
+      .split("/")
+      .findLast(Boolean) ?? source
+  );
+}

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import {
   type CatalogListing,
   type CatalogRecord,
@@ -12,6 +11,8 @@ import type { PackageGraph } from "../api/graph.ts";
 import type { CatalogStatus, PublishedRevision } from "../api/status.ts";
 import { jsonOf, recordsOf, verified } from "./bodies.ts";
 import { CatalogError, type ClientOptions, Connection, type Reply } from "./connection.ts";
+
+import { sleep } from "./platform.ts";
 
 export interface ReadOptions {
   /** The digest of a kept revision. When omitted, the served one. */
@@ -92,6 +93,11 @@ export class CatalogClient {
     return records;
   }
 
+  /** The address of a package's icon, for an `img`. It has one if its summary says `hasIcon`. */
+  iconUrl(catalog: string, name: string, { revision }: Pick<ReadOptions, "revision"> = {}): string {
+    return `${this.#connection.base}${baseOf(catalog, revision)}/api/v1/packages/${segmentOf(name)}/icon`;
+  }
+
   /** The upgrade graphs of those of the packages that the catalog has, all from one revision. */
   async graphs(catalog: string, packages: Iterable<string>, options: ReadOptions = {}): Promise<PackageGraph[]> {
     const names = [...new Set(packages)];
@@ -144,7 +150,7 @@ export class CatalogClient {
         if (onError) onError(error);
         else if (!isPassing(error)) throw error;
       }
-      await sleep(intervalMs, undefined, { signal }).catch(() => {});
+      await sleep(intervalMs, signal).catch(() => {});
     }
   }
 
@@ -155,8 +161,7 @@ export class CatalogClient {
     let digest = options.revision ?? (await servedDigest());
     for (let follows = 0; ; follows++) {
       try {
-        const base = digest === undefined ? pathOf(catalog) : `${pathOf(catalog)}/revisions/${segmentOf(digest)}`;
-        const reply = await this.#connection.get(`${base}/api/v1/${route}`, options.signal);
+        const reply = await this.#connection.get(`${baseOf(catalog, digest)}/api/v1/${route}`, options.signal);
         return { ...reply, digest: digest ?? String(reply.headers[REVISION_HEADER]) };
       } catch (error) {
         const isGone = error instanceof CatalogError && error.status === 410;
@@ -179,6 +184,10 @@ function isPassing(error: unknown): boolean {
 
 function pathOf(catalog: string): string {
   return `/catalogs/${segmentOf(catalog)}`;
+}
+
+function baseOf(catalog: string, digest: string | undefined): string {
+  return digest === undefined ? pathOf(catalog) : `${pathOf(catalog)}/revisions/${segmentOf(digest)}`;
 }
 
 function segmentOf(name: string): string {

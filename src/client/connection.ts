@@ -1,9 +1,6 @@
-import { pipeline } from "node:stream";
-import { text } from "node:stream/consumers";
-import { setTimeout as sleep } from "node:timers/promises";
-import { createGunzip } from "node:zlib";
 import { codeOf, messageOf } from "../api/failure.ts";
-import { type HttpResponse, type Send, sendWithNode } from "./send.ts";
+import { decompressed, defaultSend, sleep, text } from "./platform.ts";
+import type { HttpResponse, Send } from "./send.ts";
 
 /** A function is asked before each request, so that it can give a renewed value. */
 type Renewable = string | (() => string | undefined | Promise<string | undefined>);
@@ -47,7 +44,7 @@ const PASSING_CODES = new Set(["ECONNREFUSED", "ECONNRESET", "EPIPE", "ETIMEDOUT
 
 export class Connection {
   readonly #options: ClientOptions;
-  readonly #base: string;
+  readonly base: string;
 
   constructor(options: ClientOptions) {
     const url = URL.canParse(String(options.url)) ? new URL(options.url) : undefined;
@@ -55,7 +52,7 @@ export class Connection {
       throw new CatalogError("the server's URL must begin with http:// or https://");
     }
     this.#options = options;
-    this.#base = url.origin + url.pathname.replace(/\/+$/, "");
+    this.base = url.origin + url.pathname.replace(/\/+$/, "");
   }
 
   async get(path: string, signal: AbortSignal | undefined): Promise<Reply> {
@@ -66,14 +63,14 @@ export class Connection {
       // The jitter keeps readers that were refused together from returning together.
       const delayMs = Math.max(outcome.retryAfterMs, backoffMs) * (1 + Math.random() / 4);
       if (performance.now() + delayMs > deadline) throw outcome.error;
-      await sleep(delayMs, undefined, { signal });
+      await sleep(delayMs, signal);
     }
   }
 
   /** Throws what a retry cannot fix. */
   async #try(path: string, signal?: AbortSignal): Promise<Reply | { error: CatalogError; retryAfterMs: number }> {
-    const { send = sendWithNode, ca } = this.#options;
-    const request = { url: new URL(this.#base + path), headers: await this.#headers(), ca: await current(ca), signal };
+    const { send = defaultSend, ca } = this.#options;
+    const request = { url: new URL(this.base + path), headers: await this.#headers(), ca: await current(ca), signal };
     let response: HttpResponse;
     try {
       response = await send(request);
@@ -107,10 +104,8 @@ async function current(value: Renewable | undefined): Promise<string | undefined
 }
 
 async function* bodyOf(response: HttpResponse, signal: AbortSignal | undefined): AsyncGenerator<Uint8Array> {
-  const isGzip = response.headers["content-encoding"] === "gzip";
   try {
-    // An error reaches this loop through the stream that it destroys.
-    yield* isGzip ? pipeline(response, createGunzip({ chunkSize: 256 * 1024 }), () => {}) : response;
+    yield* decompressed(response);
   } catch (cause) {
     signal?.throwIfAborted();
     throw new CatalogError(`the answer was cut short or damaged: ${messageOf(cause)}`, { cause });

@@ -1,7 +1,7 @@
 import type { Catalog } from "../api/catalog.ts";
 import { reportOf } from "../api/failure.ts";
 import type { CatalogStatus } from "../api/status.ts";
-import { idOf } from "../store/archive.ts";
+import { idOf } from "../store/revision-id.ts";
 import type { Decision } from "./decide/decide.ts";
 import type { Observed } from "./decide/observed.ts";
 import { eventsBetween } from "./events.ts";

@@ -34,6 +34,9 @@ export class Controller {
     });
     jobs.onChange((name) => this.#queue?.add(name));
     references.onChange(() => this.reconcileAll());
+    options.installation?.onChange(() => {
+      for (const { metadata, status } of catalogs.list()) if (status.proposed) this.#queue?.add(metadata.name);
+    });
     revisions.onChange((uid) => {
       const owner = catalogs.list().find(({ metadata }) => metadata.uid === uid);
       if (owner) this.#queue?.add(owner.metadata.name);
@@ -48,6 +51,7 @@ export class Controller {
       ...this.#options,
       resolver: this.#resolver(signal),
       comparisons: new LRUCache({ max: COMPARISONS_KEPT }),
+      impacts: new LRUCache({ max: COMPARISONS_KEPT }),
       replications: new Map(),
       requeue: (name) => queue.add(name),
       slots,

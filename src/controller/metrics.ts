@@ -1,3 +1,4 @@
+import { OFFERED } from "./decide/conditions.ts";
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 import type { Catalog } from "../api/catalog.ts";
 import { durationMs } from "../api/fields.ts";
@@ -55,6 +56,19 @@ export class ControllerMetrics {
     gauge("queue_depth", "Catalogs that wait to be reconciled.", () => this.term?.queueDepth() ?? 0);
     perCatalog("catalog_ready", "1 when the Catalog is Ready.", (catalog) => holds(catalog, "Ready"));
     perCatalog("catalog_serving", "1 when readers get a revision.", (catalog) => holds(catalog, "Serving"));
+    perCatalog("catalog_offered_to_olm", "1 when OLM has the served revision of a Catalog with spec.olm.", (catalog) =>
+      catalog.spec.olm ? holds(catalog, OFFERED) : undefined,
+    );
+    perCatalog("revision_held", "1 while a revision awaits approval.", (catalog) => Number(!!heldOf(catalog)));
+    perCatalog("revision_held_since_timestamp_seconds", "Since when some revision has been held.", (catalog) => {
+      const heldAt = heldOf(catalog)?.heldAt;
+      return heldAt === undefined ? undefined : Date.parse(heldAt) / 1000;
+    });
+    perCatalog(
+      "revision_held_harmed_extensions",
+      "How many installed extensions the held revision would harm.",
+      (catalog) => heldOf(catalog)?.impact?.harmed,
+    );
     perCatalog("poll_interval_seconds", "The interval of a Catalog that is polled.", pollSeconds);
     perCatalog(
       "last_successful_poll_age_seconds",
@@ -89,6 +103,10 @@ export class ControllerMetrics {
 
 function holds({ status }: Catalog, type: string): number {
   return Number(conditionOf(status, type)?.status === "True");
+}
+
+function heldOf({ status: { proposed } }: Catalog): CatalogStatus["proposed"] {
+  return proposed?.reason === "AwaitingApproval" ? proposed : undefined;
 }
 
 function pollSeconds({ spec }: Catalog): number | undefined {

@@ -1,9 +1,10 @@
+import { assess } from "./assess.ts";
 import type { Catalog } from "../api/catalog.ts";
 import { shorten } from "../api/failure.ts";
 import type { ExactSource } from "../api/source.ts";
 import { keptRevisions } from "../api/status.ts";
 import { harmsOf, summariseDiff } from "../fbc/diff/text.ts";
-import { idOf } from "../store/archive.ts";
+import { idOf } from "../store/revision-id.ts";
 import { referenceKey } from "../unpack/unpacker.ts";
 import { keyOf } from "./decide/fetch.ts";
 import { jobOf } from "./decide/jobs.ts";
@@ -33,6 +34,15 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
     revisions.filter((it) => it !== undefined).filter((it) => isAtHand(it, { copies }));
   const changes = await changesOf(catalog, atHand([status.revision, ...pinned]), atHand(candidates), reconciler);
 
+  // Under Automatic the impact decides nothing, so no update waits for it.
+  const assessed = atHand(spec.publish.policy === "Automatic" ? [status.proposed] : candidates);
+  const news = assessed.filter(({ digest }) => digest !== status.revision?.digest);
+  const impacts = await assess(catalog, news, reconciler);
+  const images: Observed["images"] = new Map();
+  for (const revision of [...kept, ...atHand([uploaded])]) {
+    images.set(copyKey(revision), await reconciler.revisions.image(idOf(catalog, revision)));
+  }
+
   const exacts = [exact, ...[status.attempt, status.restore, ...kept].map((recipe) => recipe?.resolvedSource)];
   const versions = await versionsOf(exacts, reconciler);
   const replication = replications.get(metadata.name);
@@ -48,6 +58,8 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
     versions,
     copies,
     changes,
+    impacts,
+    images,
     replication,
     isUnsaved: reconciler.catalogs.isUnsaved?.(metadata.uid) ?? false,
     address: reconciler.address(),
@@ -83,6 +95,7 @@ async function changesOf(
       let known = comparisons.get(pair);
       if (!known) {
         const diff = await revisions.diff(idOf(catalog, from), idOf(catalog, to));
+        if (!diff) continue;
         known = { summary: shorten(summariseDiff(diff)), harms: harmsOf(diff) };
         comparisons.set(pair, known);
       }

@@ -1,10 +1,12 @@
+import type { CatalogdPlace } from "../plan/offers.ts";
+import type { Survey } from "../plan/survey.ts";
 import type { Catalog } from "../api/catalog.ts";
 import type { Diff } from "../api/content.ts";
 import type { FailureReport } from "../api/failure.ts";
 import type { PackageGraph } from "../fbc/graph.ts";
 import type { Task } from "../unpack/job/task.ts";
 import type { CatalogStatus, RevisionSummary } from "../api/status.ts";
-import type { RevisionId } from "../store/archive.ts";
+import type { RevisionId } from "../store/revision-id.ts";
 import type { Install, ObjectData, ObjectReference } from "../unpack/unpacker.ts";
 
 /** The Catalogs, as last seen. Reads come from memory, so they go on working when the API server does not. */
@@ -92,9 +94,21 @@ export interface Revisions {
   graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]>;
   /** Resolves once a second volume holds it, or at once when no other replica is ready. */
   replicate(id: RevisionId): Promise<void>;
-  diff(from: RevisionId, to: RevisionId): Promise<Diff>;
-  /** Called when a revision arrives, or is found damaged or missing. */
+  /** The digest of its image's manifest. Undefined when this replica cannot serve the image now. */
+  image(id: RevisionId): Promise<string | undefined>;
+  /** Undefined while one of them is being rebuilt. */
+  diff(from: RevisionId, to: RevisionId): Promise<Diff | undefined>;
+  /** Called when a revision arrives or is rebuilt, or is found damaged or missing. */
   onChange(listener: (catalogUid: string) => void): void;
+}
+
+/** What OLM has installed, and the catalogs that it is offered. */
+export interface Installation {
+  /** Undefined where ClusterExtensions are not a resource. Throws while it cannot be told. */
+  current(): Pick<Survey, "extensions" | "offers"> | undefined;
+  /** Reads some packages of a ClusterCatalog that catalogd serves. */
+  readCatalogd?: (place: CatalogdPlace, packages: ReadonlySet<string>) => Promise<PackageGraph[]>;
+  onChange(listener: () => void): void;
 }
 
 export type Verdict = "allowed" | "forbidden" | "unauthenticated";

@@ -1,14 +1,14 @@
 import type { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Catalog } from "../api/catalog.ts";
-import type { CatalogStatus } from "../api/status.ts";
+import type { CatalogStatus, ImpactSummary } from "../api/status.ts";
 import type { Sources } from "../unpack/dispatch.ts";
 import type { Address } from "./decide/addresses.ts";
 import type { Offer } from "./decide/conditions.ts";
 import type { Observed } from "./decide/observed.ts";
 import type { Changes } from "./decide/publish.ts";
 import type { JobSlots } from "./jobs/slots.ts";
-import type { Catalogs, Jobs, References, Revisions } from "./ports.ts";
+import type { Catalogs, Installation, Jobs, References, Revisions } from "./ports.ts";
 import type { Resolver } from "./resolve/resolver.ts";
 
 /** What the reconciler is wired to. */
@@ -18,6 +18,8 @@ export interface Ports {
   jobs: Jobs;
   revisions: Revisions;
   sources: Sources;
+  /** Absent when nothing feeds OLM. */
+  installation?: Installation;
   address(): Address;
   offerOf?(catalog: Catalog): Offer | undefined;
   now(): number;
@@ -29,6 +31,7 @@ export interface Reconciler extends Ports {
   resolver: Resolver;
   slots: JobSlots;
   comparisons: LRUCache<string, Changes>;
+  impacts: LRUCache<string, ImpactSummary>;
   replications: Map<string, Observed["replication"]>;
   requeue(name: string): void;
   onWritten(name: string, before: CatalogStatus, after: CatalogStatus): void;

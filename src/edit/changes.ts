@@ -11,7 +11,7 @@ import { pinnedSource } from "./pinned-source.ts";
 export type Outcome = "done" | "waiting" | { waitingFor: string } | { failure: string };
 
 /** The reasons of `OfferedToOLM` that no wait can end. Any other, such as a failed pull by catalogd, may pass. */
-const NEEDS_A_PERSON = new Set(["NotEnabled", "NameClash", "ReadsProtected", "TakeoverPending"]);
+const NEEDS_A_PERSON = new Set(["AdapterDisabled", "NameClash", "ReadsProtected", "TakeoverPending", "TakeoverUndone"]);
 
 /** One edit of a Catalog. Each function below decides one from what was read, or throws why it cannot work. */
 export interface Change {
@@ -28,7 +28,6 @@ export interface Change {
 }
 
 export function approval(catalog: Catalog, prefix: string | undefined): Change {
-  refuseOwned(catalog);
   const { metadata, spec, status } = catalog;
   const revision = prefix === undefined ? status.proposed : findRevision(listingOf(catalog), prefix);
   if (!revision) throw new Error(`catalog "${metadata.name}" has no proposed revision, so there is nothing to approve`);
@@ -57,7 +56,6 @@ export function approval(catalog: Catalog, prefix: string | undefined): Change {
 }
 
 export function rollback(catalog: Catalog, prefix: string | undefined): Change {
-  refuseOwned(catalog);
   const revision = prefix === undefined ? previousRevision(catalog) : findRevision(listingOf(catalog), prefix);
   const { digest } = revision;
   const { revision: served, history = [] } = catalog.status;
@@ -103,12 +101,6 @@ function offerOutcome({ spec, status }: Catalog): Outcome {
 
 export function isOnItsWay({ proposed }: CatalogStatus): boolean {
   return proposed?.reason === "Restoring" || proposed?.reason === "ReplicationFailed";
-}
-
-function refuseOwned({ metadata: { name, ownerReferences = [] } }: Catalog): void {
-  if (!ownerReferences.some(({ kind }) => kind === "ClusterCatalog")) return;
-  const fix = "change that object's ref, or replace it with a Catalog that has spec.olm";
-  throw new Error(`catalog "${name}" belongs to a ClusterCatalog, so edits to its spec are undone; ${fix}`);
 }
 
 function refuseInvalid(revision: Revision, spec: CatalogSpec, field: "approvedDigest" | "pinnedDigest"): void {

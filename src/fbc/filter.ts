@@ -99,7 +99,7 @@ export class FilterAudit {
     return [...this.#unmatched("include"), ...this.#unmatched("exclude"), ...this.#unmet()];
   }
 
-  #unmatched(list: keyof PackageFilter): Finding[] {
+  #unmatched(list: "include" | "exclude"): Finding[] {
     const names = [...this.#packages];
     return (this.#filter[list] ?? [])
       .filter((pattern) => !names.some(compileGlob(pattern)))

@@ -2,9 +2,6 @@ import type { ChannelEntry } from "../api/graph.ts";
 
 export type * from "../api/graph.ts";
 
-/** Raised with each change to what graphs or summaries hold, so that stored ones are derived from the records again. */
-export const GRAPH_VERSION = 3;
-
 /** The names that some entry replaces or skips. */
 export function supersededBy(entries: readonly ChannelEntry[]): Set<string> {
   return new Set(entries.flatMap(({ replaces, skips = [] }) => (replaces ? [replaces, ...skips] : skips)));

@@ -1,3 +1,5 @@
+import { refusalsOf } from "./refusals.ts";
+import { traitsOf } from "./check/traits.ts";
 import type { CatalogRecord } from "../api/content.ts";
 import { channelEntries } from "./check/facts.ts";
 import { bundleRecord, channelRecord, deprecationsRecord, packageProperty, packageRecord } from "./check/schemas.ts";
@@ -8,6 +10,8 @@ import { highestFirst } from "./version.ts";
 export interface EntryView extends ChannelEntry {
   version?: string;
   image?: string;
+  /** Why OLM v1 would refuse it. */
+  refusals?: string[];
   deprecation?: string;
 }
 
@@ -55,8 +59,10 @@ export function viewOf(name: string, records: CatalogRecord[]): PackageView {
   };
 }
 
-function bundleOf(record: CatalogRecord): Pick<EntryView, "version" | "image"> {
-  const { image, properties } = bundleRecord(record, "", []);
+function bundleOf(record: CatalogRecord): Pick<EntryView, "version" | "image" | "refusals"> {
+  const bundle = bundleRecord(record, "", []);
+  const { image, properties } = bundle;
+  const refusals = refusalsOf(traitsOf(bundle).traits);
   const { version } = packageProperty(properties.find(({ type }) => type === "olm.package")?.value, "", []);
-  return { version: version || undefined, image: image || undefined };
+  return { version: version || undefined, image: image || undefined, ...(refusals.length > 0 && { refusals }) };
 }

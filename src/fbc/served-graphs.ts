@@ -26,7 +26,7 @@ export async function graphsOfLines(
     if (!own) continue;
     const recordKeys = keys(fields, "", []);
     const facts = examine(fields, recordKeys, DEFAULT_LIMITS);
-    own.push({ ...recordKeys, ...facts, hash: hashOf(`${line}\n`), file: "", line: 0, offset: 0, length: 0 });
+    own.push({ ...recordKeys, ...facts, hash: hashOf(`${line}\n`), file: "", line: 0 });
   }
   return [...members]
     .filter(([, own]) => own.some(isKnownSchema))

@@ -1,4 +1,6 @@
 import type { PackageSummary } from "../api/content.ts";
+import type { CheckedPackage } from "./check/checker.ts";
+import { iconOf } from "./icon.ts";
 import { bundleRecord } from "./check/schemas.ts";
 import { listOf, struct, text } from "./check/shape.ts";
 import { embeddedCsv } from "./csv.ts";
@@ -17,8 +19,10 @@ const described = struct({
   annotations: struct({ description: text, categories: text }),
 });
 
-/** `record` is the package's own, and `head` the bundle at the head of its default channel. */
-export function summarise(graph: PackageGraph, record: unknown, head: unknown): PackageSummary {
+export function summarise({ graph, record: own, defaultHead }: CheckedPackage): PackageSummary {
+  const [record, head]: unknown[] = [own, defaultHead].map(
+    (member) => member?.read && JSON.parse(member.read().toString()),
+  );
   const versions = new Map(graph.bundles.map(({ name, version }) => [name, version]));
   const csv = describeBundle(head);
   const description = described(record, "", []).description || csv?.annotations.description || csv?.description;
@@ -30,6 +34,7 @@ export function summarise(graph: PackageGraph, record: unknown, head: unknown): 
     channels: graph.channels.map(({ name, head }) => ({ name, head, version: versions.get(head ?? "") })),
     bundles: graph.bundles.length,
     deprecated: graph.deprecations.some(({ schema }) => schema === "olm.package"),
+    hasIcon: iconOf(record) ? true : undefined,
     keywords: termsOf(csv?.keywords ?? []),
     categories: termsOf(csv?.annotations.categories.split(",") ?? []),
     provides: providedByHeads(graph),

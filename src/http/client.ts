@@ -7,6 +7,9 @@ import { type ConnectionOptions, checkServerIdentity } from "node:tls";
 const IDLE_CONNECTION_MS = 4000;
 const READ_AHEAD_BYTES = 2 ** 20;
 
+/** Node gives up an address after 250 ms when the host has another, which is less than a slow link takes. */
+const PATIENT = { autoSelectFamilyAttemptTimeout: 3000 };
+
 export interface Outgoing {
   url: URL;
   method?: string;
@@ -38,7 +41,13 @@ export class HttpClient {
     const length = isWhole && { "content-length": Buffer.byteLength(body) };
     const headers = { "user-agent": "catalog-unpacker", ...outgoing.headers, ...length };
     signal?.throwIfAborted();
-    const request = (url.protocol === "https:" ? https : http).request(url, { ...tls, ...route, method, headers });
+    const request = (url.protocol === "https:" ? https : http).request(url, {
+      ...PATIENT,
+      ...tls,
+      ...route,
+      method,
+      headers,
+    });
 
     return new Promise((resolve, reject) => {
       // A request that has no connection yet reports no error by itself.

@@ -1,3 +1,6 @@
+import * as z from "zod";
+import { printable } from "../runtime/printable.ts";
+import { parseJson } from "./body.ts";
 import { Failure } from "../api/failure.ts";
 import { backoffMs, pause } from "../runtime/backoff.ts";
 import { wasCut } from "./network-failure.ts";
@@ -7,6 +10,8 @@ export const RETRIES = { firstMs: 400, longestMs: 1000, most: 2 };
 /** A longer Retry-After is not waited for: the request fails, and so do later ones until the time is up. */
 const MAX_WAIT_MS = 30_000;
 const MAX_QUIET_MS = 3_600_000;
+const MAX_COMPLAINT_CHARACTERS = 300;
+const registryErrors = z.object({ errors: z.array(z.object({ code: z.string(), message: z.string().nullish() })) });
 const PASSING = new Set([408, 429, 500, 502, 503, 504]);
 
 /** Retries after a transient fault, and sends nothing until a server's Retry-After has passed. */
@@ -28,17 +33,18 @@ export class RetryingTransport {
       if (reply && !PASSING.has(reply.status)) return reply;
       await reply?.discard();
       const askedMs = retryAfterMs(reply?.header("retry-after"));
-      if (reply && (isLast || askedMs > MAX_WAIT_MS)) throw this.#giveUp(reply);
+      if (reply && (isLast || askedMs > MAX_WAIT_MS)) throw await this.#giveUp(reply);
       await pause(Math.max(askedMs, backoffMs(failures, RETRIES)), request.signal);
     }
   }
 
-  #giveUp(reply: Reply): Failure {
+  async #giveUp(reply: Reply): Promise<Failure> {
     const { status, url } = reply;
+    const said = await complaintOf(reply);
     const message =
       status === 429
-        ? `${url.host} is limiting requests (HTTP 429); wait, poll less often, or use credentials with a higher limit`
-        : `${url.host} is failing (HTTP ${status}); wait for it to recover`;
+        ? `${url.host} is limiting requests (HTTP 429)${said}; wait, poll less often, or use credentials with a higher limit`
+        : `${url.host} is failing (HTTP ${status})${said}; wait for it to recover`;
     const notBefore = quietUntil(reply);
     this.#lastFailure = new Failure("SourceUnavailable", message, { retry: "withBackoff", notBefore });
     return this.#lastFailure;
@@ -56,13 +62,23 @@ export function retryAfterMs(header = ""): number {
   return ms > 0 ? ms : 0;
 }
 
-/** The body is left out: it may be a page of HTML, and may differ with every try. */
-export function unexpectedStatus({ status, url }: Reply, wanted: string): Failure {
+/** A registry's own error in brackets, or nothing. Any other body may be a page of HTML that differs with every try. */
+export async function complaintOf(reply: Reply): Promise<string> {
+  const errors = parseJson(registryErrors, (await reply.discard()) ?? Buffer.alloc(0))?.errors ?? [];
+  const words = errors.map(({ code, message }) => [code, message].filter(Boolean).join(": ")).join(", ");
+  return words && ` (${printable(words.slice(0, MAX_COMPLAINT_CHARACTERS))})`;
+}
+
+export function unexpectedStatus({ status, url }: Reply, wanted: string, complaint = ""): Failure {
   const fix =
     status === 400 && url.protocol === "http:"
       ? "if it speaks HTTPS, leave out plainHTTP or --plain-http"
       : "check the registry and any proxy before it";
-  return new Failure("SourceUnavailable", `${url.host} answered HTTP ${status} when asked for ${wanted}; ${fix}`, {
-    retry: "withBackoff",
-  });
+  return new Failure(
+    "SourceUnavailable",
+    `${url.host} answered HTTP ${status}${complaint} when asked for ${wanted}; ${fix}`,
+    {
+      retry: "withBackoff",
+    },
+  );
 }

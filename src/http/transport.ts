@@ -9,12 +9,15 @@ import { systemRoots } from "./roots.ts";
 const MAX_REDIRECTS = 10;
 const REDIRECTS = new Set([301, 302, 303, 307, 308]);
 const STALL_MS = 30_000;
+const SLOW_ANSWER_STALLS = 20;
 /** Reading this much of an unwanted body costs less than a new connection. */
 const MAX_DISCARDED_BYTES = 128 * 1024;
 
 export interface TransportOptions {
   /** PEM certificates, trusted beside the system's roots. */
   authorities: string[];
+  /** Shown to a server that asks for one, in PEM. */
+  client?: { cert: string; key: string };
   /** Accept any certificate. */
   insecure?: boolean;
   /** For the proxy variables. */
@@ -32,6 +35,8 @@ export interface Request {
   body?: string;
   /** Follow a redirect from HTTPS to HTTP: only for content that is checked against a digest. */
   allowDowngrade?: boolean;
+  /** Whether the server may have to fetch it first, as a pull-through cache does. */
+  mayBeSlow?: boolean;
   signal: AbortSignal;
 }
 
@@ -43,7 +48,8 @@ export interface Reply {
   /** By lower-case name. Repeated headers are joined with commas. */
   header(name: string): string | undefined;
   body: AsyncIterable<Buffer>;
-  discard(): Promise<void>;
+  /** Gives the body if it was short, however often it is called. */
+  discard(): Promise<Buffer | undefined>;
 }
 
 /** HTTP with a source's trust and proxies. Network errors are Failures. Idle connections close by themselves. */
@@ -69,7 +75,7 @@ export class Transport {
     throw badRedirect(request.url, `more than ${MAX_REDIRECTS} times`);
   }
 
-  async #sendOnce({ url, method = "GET", headers, authorization, body, signal }: Request): Promise<Reply> {
+  async #sendOnce({ url, method = "GET", headers, authorization, body, mayBeSlow, signal }: Request): Promise<Reply> {
     const { env, stallMs = STALL_MS } = this.#options;
     const proxy = proxyFor(url, env);
     const explain = (error: unknown): never => {
@@ -78,7 +84,16 @@ export class Transport {
     const tls = url.protocol === "https:" || proxy?.protocol === "https:" ? this.#trust() : undefined;
     const all = { ...headers, ...(authorization && { authorization }) };
     const response = await this.#client
-      .send({ url, method, headers: all, body, tls, proxy, timeoutMs: stallMs, signal })
+      .send({
+        url,
+        method,
+        headers: all,
+        body,
+        tls,
+        proxy,
+        timeoutMs: stallMs * (mayBeSlow ? SLOW_ANSWER_STALLS : 1),
+        signal,
+      })
       .catch(explain);
     async function* chunks(): AsyncGenerator<Buffer> {
       try {
@@ -87,22 +102,23 @@ export class Transport {
         explain(error);
       }
     }
+    let discarded: Promise<Buffer | undefined> | undefined;
     return {
       status: response.statusCode ?? 0,
       url,
       header: (name) => response.headers[name]?.toString(),
       body: chunks(),
-      async discard() {
-        await readAtMost(chunks(), MAX_DISCARDED_BYTES).catch(() => {});
-      },
+      discard: () => (discarded ??= readAtMost(chunks(), MAX_DISCARDED_BYTES).catch(() => undefined)),
     };
   }
 
   /** Made on first use, because loading the roots takes longer than a small pull. */
   #trust(): ConnectionOptions {
-    const { authorities, insecure, env } = this.#options;
+    const { authorities, client, insecure, env } = this.#options;
+    // As for Go's tools, an intermediate or the server's own certificate may be what is trusted.
+    const trust = { allowPartialTrustChain: true, ...client };
     return (this.#tls ??= {
-      secureContext: createSecureContext({ ca: [...systemRoots(env), ...authorities] }),
+      secureContext: createSecureContext({ ...trust, ca: [...systemRoots(env), ...authorities] }),
       rejectUnauthorized: !insecure,
     });
   }

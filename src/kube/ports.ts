@@ -1,3 +1,4 @@
+import { GLOBAL_PULL_SECRET_COPY } from "../api/reference.ts";
 import type { V1ConfigMap, V1Pod, V1Secret, V1ServiceAccount } from "@kubernetes/client-node";
 import { Failure } from "../api/failure.ts";
 import type { Access, Catalogs, Jobs, Peers, References } from "../controller/ports.ts";
@@ -5,7 +6,7 @@ import type { UploadTarget } from "../unpack/job/task.ts";
 import type { Install } from "../unpack/unpacker.ts";
 import { clusterCatalogs } from "./adapters/catalogs.ts";
 import { type Cluster, NAME, NAME_LABEL } from "./client/cluster.ts";
-import { copyGlobalPullSecret, GLOBAL_PULL_SECRET_COPY, type SecretName } from "./adapters/global-pull-secret.ts";
+import { copyGlobalPullSecret, type SecretName } from "./adapters/global-pull-secret.ts";
 import { JOB_SETTINGS, type JobSettings, parseJobSettings } from "./jobs/settings.ts";
 import { inheritedFrom } from "./jobs/inherited.ts";
 import { ClusterJobs } from "./jobs/jobs.ts";
@@ -35,7 +36,7 @@ export interface ClusterPorts {
   access: Access;
   certificate: ServingCertificate;
   /** Absent outside a pod. */
-  pod?: { uid: string; jobs: Jobs; peers: Peers };
+  pod?: { uid: string; labels: Record<string, string> | undefined; jobs: Jobs; peers: Peers };
   /** Resolves when every port has its first list. */
   synced: Promise<void>;
   /** Starts the upkeep that only the leader does. */
@@ -86,6 +87,7 @@ export async function connectPorts(cluster: Cluster, options: ClusterPortsOption
     const upload = (): UploadTarget => ({ url: options.serviceUrl, ...identity() });
     return {
       uid: own.metadata?.uid ?? "",
+      labels: own.metadata?.labels,
       jobs: new ClusterJobs({ cluster, pods, inherited: inheritedFrom(own), settings, upload }),
       peers: clusterPeers({ pods, ownName: own.metadata?.name ?? "", port, tokenFile, identity }),
     };
@@ -102,7 +104,7 @@ export async function connectPorts(cluster: Cluster, options: ClusterPortsOption
     }),
     lead(term) {
       publishAuthority(cluster, authority, certificate, term);
-      copyGlobalPullSecret(cluster, globalCopy, globalPullSecret, term);
+      copyGlobalPullSecret(cluster, { copies: globalCopy, from: globalPullSecret, pod }, term);
     },
   };
 }

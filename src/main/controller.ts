@@ -1,3 +1,4 @@
+import { COMMIT, VERSION } from "../runtime/build.ts";
 import { randomUUID } from "node:crypto";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -11,11 +12,11 @@ import { KubeApi } from "../kube/client/api.ts";
 import { Cluster } from "../kube/client/cluster.ts";
 import type { SecretName } from "../kube/adapters/global-pull-secret.ts";
 import { Lease } from "../kube/client/lease.ts";
-import { clusterOlm } from "../kube/adapters/olm.ts";
 import { type ClusterPorts, type ClusterPortsOptions, connectPorts } from "../kube/ports.ts";
-import { OlmAdapter } from "../olm/adapter.ts";
+import { feedOlm } from "./olm.ts";
 import { listenForProbes } from "../server/probes.ts";
 import { createService } from "../server/service.ts";
+import { childRepack } from "../standalone/child-repack.ts";
 import { ChildJobs } from "../standalone/child-jobs.ts";
 import { emptyDirectory } from "../standalone/data-directory.ts";
 import { openStore, type Store } from "../store/store.ts";
@@ -42,6 +43,7 @@ export interface ControllerFlags {
   tokenFile: string;
   defaultReadAccess: ReadAccess;
   olm?: boolean;
+  olmMirror?: boolean;
   globalPullSecret?: SecretName;
   credentialHelper?: Record<string, string>;
   caConfigMap?: string;
@@ -61,7 +63,10 @@ interface Replica {
 export async function runController(flags: ControllerFlags): Promise<void> {
   const stop = interruptSignal();
   const log = jsonLog({ level: flags.logLevel, base: null, formatters: { level: (level) => ({ level }) } });
-  const store = await openStore(flags.dataDir, { log });
+  const store = await openStore(flags.dataDir, {
+    log,
+    repack: childRepack(fileURLToPath(new URL("./repack.js", import.meta.url))),
+  });
   const api = new KubeApi({ kubeconfig: flags.kubeconfig, direct: true });
   const metrics = new Registry();
   collectDefaultMetrics({ register: metrics });
@@ -98,7 +103,13 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   const children = new ChildJobs({ entry, scratch, env, references, upload, log });
   const jobs = pod ? routeJobs({ job: pod.jobs, controller: children }) : children;
   const { defaultReadAccess, maxJobs, limits } = flags;
+  const url = flags.url ?? (pod ? serviceUrl(flags) : ownUrl);
+  const onOfferChange = (): void => controller.reconcileAll();
+  const { adapter, installation } = feedOlm({ flags, cluster, ports, url, metrics, onOfferChange }) ?? {};
+  // catalogd pulls a mirror's image from our own Service, whatever address readers are given.
+  const registry = adapter && new URL(serviceUrl(flags)).host;
   const service = createService({
+    mirroredRefs: adapter && ((catalog) => adapter.mirroredRefs(catalog)),
     store,
     catalogs,
     jobs,
@@ -109,18 +120,15 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     metrics,
     log,
   });
-  const url = flags.url ?? (pod ? serviceUrl(flags) : ownUrl);
-  const onOfferChange = (): void => controller.reconcileAll();
-  const adapter = flags.olm
-    ? new OlmAdapter({ catalogs, olm: clusterOlm(cluster, url), defaultReadAccess, onOfferChange, now: Date.now, log })
-    : undefined;
+
   const controller = new Controller({
     catalogs,
     references,
     jobs,
     revisions: service.revisions,
     sources: createSources(),
-    address: () => ({ url, caBundle: certificate.current.ca }),
+    installation,
+    address: () => ({ url, registry, caBundle: certificate.current.ca }),
     offerOf: (catalog) => adapter?.offerOf(catalog),
     maxJobs,
     env,
@@ -138,7 +146,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     await service.listen({ ...flags.listen, tls: certificate.current });
     await Promise.race([ports.synced, aborted(stop)]);
     onReady();
-    log.info({ url }, "serving");
+    log.info({ url, version: VERSION, commit: COMMIT }, "serving");
     // With the pod's UID, a container that crashed takes its own lease back at once.
     const lease = new Lease(cluster, `${flags.podName ?? hostname()}_${pod?.uid ?? randomUUID()}`);
     await lease.campaign((term) => {

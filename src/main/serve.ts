@@ -1,9 +1,13 @@
+import { Pass } from "../server/page/pass.ts";
+import { readOnlyPage } from "../server/page/read-only.ts";
+import { FileInstallation } from "../standalone/installation.ts";
 import { fileURLToPath } from "node:url";
 import { Registry } from "prom-client";
 import { Controller } from "../controller/controller.ts";
 import type { Catalogs } from "../controller/ports.ts";
 import { createService } from "../server/service.ts";
 import { FileCatalogs, requireDistinctNames } from "../standalone/catalogs.ts";
+import { childRepack } from "../standalone/child-repack.ts";
 import { ChildJobs } from "../standalone/child-jobs.ts";
 import { type DataDirectory, openDataDirectory } from "../standalone/data-directory.ts";
 import { followManifests } from "../standalone/follow-manifests.ts";
@@ -49,15 +53,20 @@ async function serve(
   const { scratch } = data;
   const log = logForPeople(flags.logLevel);
   const { limits } = flags.install;
-  const store = await openStore(data.store, { log });
+  const store = await openStore(data.store, {
+    log,
+    repack: childRepack(fileURLToPath(new URL("./repack.js", import.meta.url))),
+  });
   const catalogs = new FileCatalogs(new StatusFiles(data.catalogs, log));
   const references = new FileReferences(flags.install, data.salt);
+  const installation = new FileInstallation(catalogs);
   await followManifests({
     path: flags.filename,
     async apply(manifests) {
       const declared = [...given, ...manifests.catalogs];
       requireDistinctNames(declared);
       await references.update(manifests.objects);
+      installation.declare(manifests.extensions);
       catalogs.declare(declared);
     },
     log,
@@ -69,7 +78,9 @@ async function serve(
   const metrics = new Registry();
   const entry = fileURLToPath(new URL("./job.js", import.meta.url));
   const jobs = new ChildJobs({ entry, scratch, env, references, upload: () => ({ url }), log });
+  const pass = new Pass();
   const service = createService({
+    page: readOnlyPage({ folder: fileURLToPath(new URL("./ui", import.meta.url)), pass, catalogs, installation }),
     store,
     catalogs,
     jobs,
@@ -83,10 +94,12 @@ async function serve(
     const { port } = await service.listen(flags.listen);
     url = `http://${localAuthority({ ...flags.listen, port })}`;
     log.info(`listening on ${url}/catalogs`);
+    log.info(`the web page is at ${url}/ui/?token=${pass.token}`);
     printContentUrls(catalogs, url);
     const { revisions } = service;
-    const ports = { catalogs, references, jobs, revisions, sources: createSources(), address: () => ({ url }) };
-    new Controller({ ...ports, maxJobs: flags.maxJobs, env, scratch, metrics, now: Date.now, log }).lead(signal);
+    const ports = { catalogs, references, jobs, revisions, installation, sources: createSources() };
+    const settings = { address: () => ({ url }), maxJobs: flags.maxJobs, env, scratch };
+    new Controller({ ...ports, ...settings, metrics, now: Date.now, log }).lead(signal);
     await aborted(signal);
   } finally {
     await jobs.removeAll();

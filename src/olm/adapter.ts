@@ -1,3 +1,4 @@
+import { OWNER_ANNOTATION } from "./cluster-catalog.ts";
 import type { Logger } from "pino";
 import type { Catalog } from "../api/catalog.ts";
 import { messageOf, shorten } from "../api/failure.ts";
@@ -15,6 +16,12 @@ const NOT_LISTED: Offer = {
   reason: "Pending",
   message: "ClusterCatalogs cannot be listed yet; if this lasts, check that OLM v1 is installed",
 };
+
+const FOLLOWS = {
+  type: "Normal",
+  reason: "FollowsClusterCatalog",
+  message: `the ClusterCatalog decides the ref, pollInterval, readAccess and olm, and they were set to match it; to decide them here, give it the annotation ${OWNER_ANNOTATION}=Catalog`,
+} as const;
 
 export interface AdapterOptions {
   catalogs: Catalogs;
@@ -42,6 +49,7 @@ export class OlmAdapter {
   lead(signal: AbortSignal): void {
     const { log } = this.#options;
     this.#refusals.clear();
+    this.#options.olm.lead(signal);
     this.#queue = new WorkQueue({
       work: (name) => this.#reconcile(name).then(() => undefined),
       onError: (name, error) =>
@@ -57,7 +65,16 @@ export class OlmAdapter {
     if (this.#options.olm.synced()) return offerOf(catalog, this.#observe(catalog.metadata.name));
     // A restart alone must not change a status.
     const said = conditionOf(catalog.status, OFFERED);
-    return said && said.reason !== "AdapterDisabled" ? { ...said, holds: said.status === "True" } : NOT_LISTED;
+    if (!said || said.reason === "AdapterDisabled") return NOT_LISTED;
+    return { ...said, holds: said.status === "True", digest: catalog.status.revision?.digest };
+  }
+
+  /** The refs by which catalogd may still pull from this Catalog. Undefined while that cannot be told. */
+  mirroredRefs({ metadata }: Catalog): string[] | undefined {
+    const { olm } = this.#options;
+    if (!olm.synced() && !olm.isMissing()) return undefined;
+    const { spec, status } = olm.get(metadata.name) ?? {};
+    return [spec?.source.image?.ref, status?.resolvedSource?.image.ref].filter((ref) => ref !== undefined);
   }
 
   /** One write a reconcile: the change that it makes brings the next. */
@@ -69,6 +86,7 @@ export class OlmAdapter {
       if (write) {
         await olm.write(write);
         log.debug({ catalog: name, write: write.kind }, "adapted to OLM");
+        if (write.kind === "updateCatalog" && !write.metadata) this.#options.catalogs.emit(write.target, FOLLOWS);
       }
       if (write?.kind !== "status" && this.#refusals.delete(name)) this.#changed(name);
     } catch (error) {

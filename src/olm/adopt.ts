@@ -4,7 +4,7 @@ import { imageSource } from "../api/sources/image.ts";
 import { type CatalogSpec, DEFAULT_PUBLISH } from "../api/spec.ts";
 import { conditionOf } from "../api/status.ts";
 import { stableJson } from "../runtime/hash.ts";
-import { type ClusterCatalog, MIRROR_HOST } from "./cluster-catalog.ts";
+import { type ClusterCatalog, hasMirrorRef, KEY_ANNOTATION } from "./cluster-catalog.ts";
 import { ownerOf, referenceTo } from "./ownership.ts";
 import type { Observed, Write } from "./ports.ts";
 import { isServing, type Progress, progressOf, type Report, type Serving } from "./status.ts";
@@ -35,9 +35,9 @@ export function adopt(clusterCatalog: ClusterCatalog, { catalog, refusal }: Obse
   if (catalog && !owned) return { report: clash(clusterCatalog) };
 
   const serving = servingOf(clusterCatalog, owned);
-  const spec = specOf(clusterCatalog);
+  const spec = specOf(clusterCatalog, owned?.spec);
   if ("reason" in spec) return { report: { serving, progress: spec } };
-  if (owned && stableJson(owned.spec) === stableJson(spec)) return { report: { serving, progress: progressOf(owned) } };
+  if (owned && stableJson(owned.spec) === stableJson(spec)) return { report: { serving, progress: advising(owned) } };
 
   const ownerReferences = [referenceTo("ClusterCatalog", clusterCatalog)];
   const message = `cannot write the Catalog "${metadata.name}": ${refusal}`;
@@ -49,28 +49,46 @@ export function adopt(clusterCatalog: ClusterCatalog, { catalog, refusal }: Obse
   };
 }
 
-/** catalogd serves catalogs that break the rules, and its readers send no credentials. */
-function specOf({ spec: { source } }: ClusterCatalog): CatalogSpec | Progress {
+/** A Catalog's advice names its own fields. */
+function advising(owned: Catalog): Progress | undefined {
+  const progress = progressOf(owned);
+  if (!progress || progress.reason === "Succeeded") return progress;
+  const where = `any field but the ref is set on the Catalog that does the work: kubectl edit catalog ${owned.metadata.name}`;
+  return { ...progress, message: `${progress.message} (${where})` };
+}
+
+/**
+ * The ClusterCatalog decides the ref and the poll interval, and the rest is the admin's to change.
+ * catalogd serves catalogs that break the rules, and its readers send no credentials.
+ */
+function specOf(clusterCatalog: ClusterCatalog, present: CatalogSpec | undefined): CatalogSpec | Progress {
+  const { source } = clusterCatalog.spec;
   if (source.type !== "Image" || !source.image) return blocked("spec.source.type must be Image");
   const { ref, pollIntervalMinutes: minutes } = source.image;
-  if (ref.startsWith(`${MIRROR_HOST}/`)) {
-    return blocked("this mirrored a Catalog that no longer owns it, and its ref cannot be pulled; delete it");
+  if (hasMirrorRef(clusterCatalog)) {
+    return blocked("this mirrored a Catalog that no longer owns it; give it another ref, or delete it");
   }
   const pollInterval = minutes === undefined ? undefined : `${Math.min(minutes, MAX_POLL_MINUTES)}m`;
-  const image = imageSource.safeParse({ ref, pollInterval });
+  const publicKeySecret = clusterCatalog.metadata.annotations?.[KEY_ANNOTATION];
+  const verify = publicKeySecret && { verify: { publicKeySecret } };
+  const image = imageSource.safeParse({ ...present?.source.image, ref, pollInterval, ...verify });
   if (!image.success) return blocked(`spec.source.image.${describeIssues(image.error)}`);
   return {
-    source: { type: "image", image: image.data },
     validation: "Lenient",
-    readAccess: "Open",
     publish: DEFAULT_PUBLISH,
+    ...present,
+    source: { type: "image", image: image.data },
+    readAccess: "Open",
+    olm: undefined,
   };
 }
 
 /** Until a revision is stored or restored, what was said before stands: OLM goes on with its own copy. */
 function servingOf({ status }: ClusterCatalog, owned: Catalog | undefined): Serving | undefined {
   const revision = owned?.status.revision;
-  const ref = revision?.resolvedSource.image?.ref;
+  // operator-controller caches by this ref, so a part of an image must not go by the image's own.
+  const source = revision?.resolvedSource.image;
+  const ref = source && !source.directory && !revision?.filter ? source.ref : revision?.image;
   if (owned && revision && ref) {
     const isStored = conditionOf(owned.status, "Serving")?.status === "True";
     return isStored ? { reason: "Available", revision, ref } : undefined;

@@ -1,4 +1,4 @@
-import type { Catalog } from "../api/catalog.ts";
+import { type Catalog, GROUP } from "../api/catalog.ts";
 import type { Condition } from "../api/status.ts";
 
 export const OLM_API_VERSION = "olm.operatorframework.io/v1";
@@ -7,8 +7,12 @@ export const OLM_API_VERSION = "olm.operatorframework.io/v1";
 export const NAME_LABEL = "olm.operatorframework.io/metadata.name";
 export const CATALOGD_FINALIZER = "olm.operatorframework.io/delete-server-cache";
 
-/** The registry in a mirror's ref. No name under `.invalid` ever resolves. */
-export const MIRROR_HOST = "catalog-unpacker.invalid";
+/** On a ClusterCatalog, `Catalog` or `ClusterCatalog`: which of the two namesakes decides the content. */
+export const OWNER_ANNOTATION = `${GROUP}/owner`;
+/** On a ClusterCatalog that is taken over, the Secret with the cosign key that its image must be signed with. */
+export const KEY_ANNOTATION = `${GROUP}/public-key-secret`;
+/** On a mirror, the keys of the labels that it has from its Catalog. */
+export const LABELS_ANNOTATION = `${GROUP}/copied-labels`;
 
 const MAX_LABEL_LENGTH = 63;
 
@@ -38,6 +42,12 @@ export interface OwnerReference {
   name: string;
   uid: string;
   controller?: boolean;
+}
+
+/** Whether its ref is a Catalog's revision. Version 0.1 wrote one under `.invalid`, which nobody can pull. */
+export function hasMirrorRef({ metadata, spec }: ClusterCatalog): boolean {
+  const repository = spec.source.image?.ref.split("@")[0] ?? "";
+  return repository.endsWith(`.svc/catalogs/${metadata.name}`) || repository.startsWith("catalog-unpacker.invalid/");
 }
 
 export function nameLabelOf(name: string): Record<string, string> {

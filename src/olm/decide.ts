@@ -1,6 +1,7 @@
 import { adopt } from "./adopt.ts";
 import { CATALOGD_FINALIZER, type ClusterCatalog, nameLabelOf } from "./cluster-catalog.ts";
-import { mirrorWrite } from "./mirror.ts";
+import { isInCharge, mirrorWrite } from "./mirror.ts";
+import { transferWrite } from "./transfer.ts";
 import { ownerOf } from "./ownership.ts";
 import type { Observed, Write } from "./ports.ts";
 import { statusWrite } from "./status.ts";
@@ -11,23 +12,25 @@ import { statusWrite } from "./status.ts";
  */
 export function nextWrite(observed: Observed): Write | undefined {
   const { catalog, clusterCatalog, handover, now } = observed;
-  const upkeep = clusterCatalog && !handover.catalogdRuns ? metadataWrite(clusterCatalog) : undefined;
+  const upkeep = clusterCatalog && handover && !handover.catalogdRuns ? metadataWrite(clusterCatalog) : undefined;
   if (upkeep) return upkeep;
 
   const madeForClusterCatalog = ownerOf(catalog, "ClusterCatalog");
-  if (catalog && madeForClusterCatalog && madeForClusterCatalog !== clusterCatalog?.metadata.uid) {
+  if (handover && catalog && madeForClusterCatalog && madeForClusterCatalog !== clusterCatalog?.metadata.uid) {
     return unlessDeleted({ kind: "deleteCatalog", target: catalog });
   }
   const madeForCatalog = ownerOf(clusterCatalog, "Catalog");
   if (clusterCatalog && madeForCatalog && madeForCatalog !== catalog?.metadata.uid) {
     return unlessDeleted({ kind: "deleteMirror", target: clusterCatalog });
   }
+  const transfer = catalog && clusterCatalog && transferWrite(catalog, clusterCatalog, observed);
+  if (transfer) return transfer === "wait" ? undefined : unlessDeleted(transfer);
   if (!clusterCatalog || madeForCatalog) return catalog && mirrorWrite(catalog, observed);
+  if (!handover) return undefined;
 
   // Catalogs are filled while catalogd still serves, so that its URLs have content the moment that they lead here.
   const { report, write } = adopt(clusterCatalog, observed);
-  const isInCharge = !handover.catalogdRuns && !handover.foreignService;
-  return (isInCharge ? statusWrite(clusterCatalog, report, now) : undefined) ?? unlessDeleted(write);
+  return (isInCharge(observed) ? statusWrite(clusterCatalog, report, now) : undefined) ?? unlessDeleted(write);
 }
 
 /** Does the work of catalogd's webhook, and drops the finalizer that nobody else is left to drop. */

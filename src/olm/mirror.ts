@@ -1,81 +1,120 @@
 import type { Catalog } from "../api/catalog.ts";
 import { isProtected } from "../api/spec.ts";
-import { conditionOf, type PublishedRevision } from "../api/status.ts";
+import { conditionOf } from "../api/status.ts";
 import type { Offer } from "../controller/decide/conditions.ts";
-import { stableJson } from "../runtime/hash.ts";
-import { type ClusterCatalog, type ClusterCatalogSpec, MIRROR_HOST, nameLabelOf } from "./cluster-catalog.ts";
-import { ownerOf, referenceTo } from "./ownership.ts";
-import type { Observed, Write } from "./ports.ts";
+import { stableJson } from "../runtime/stable-json.ts";
+import {
+  type ClusterCatalog,
+  type ClusterCatalogSpec,
+  LABELS_ANNOTATION,
+  NAME_LABEL,
+  nameLabelOf,
+  OWNER_ANNOTATION,
+} from "./cluster-catalog.ts";
+import { askedOwner, otherOwners, ownerOf, referenceTo } from "./ownership.ts";
+import type { NewMetadata, Observed, Write } from "./ports.ts";
 import { isServing, progressOf, statusWrite } from "./status.ts";
 
-/** The next write to the ClusterCatalog that mirrors a Catalog. The name is free, or taken by that mirror. */
+/** Whether readers of ClusterCatalogs come to us, so that their statuses are ours to write. */
+export function isInCharge({ handover }: Observed): boolean {
+  return handover !== undefined && !handover.catalogdRuns && !handover.foreignService;
+}
+
+/**
+ * The next write to the ClusterCatalog that mirrors a Catalog, or is to. Only the end of `spec.olm` deletes a mirror:
+ * without it, OLM would turn to catalogs that nobody has approved.
+ */
 export function mirrorWrite(catalog: Catalog, observed: Observed): Write | undefined {
   const { clusterCatalog: target, now } = observed;
   const { metadata, spec, status } = catalog;
   const { revision } = status;
   if (target?.metadata.deletionTimestamp || metadata.deletionTimestamp) return undefined;
-  if (!spec.olm || !revision || obstacleOf(catalog, observed)) return target && { kind: "deleteMirror", target };
+  if (!spec.olm) return target && { kind: "deleteMirror", target };
+  const ref = revision?.image;
+  const isMirror = ownerOf(target, "Catalog") !== undefined;
+  if (!revision || !ref || (!isMirror && obstacleOf(catalog, observed))) return undefined;
 
-  const ref = refOf(catalog, revision);
-  const wanted: ClusterCatalogSpec = {
+  const wanted = metadataOf(catalog, target);
+  const wantedSpec: ClusterCatalogSpec = {
     ...target?.spec,
     source: { type: "Image", image: { ref } },
     priority: spec.olm.priority,
     availabilityMode: "Available",
   };
-  if (!target) {
-    const { name } = metadata;
-    const ownerReferences = [referenceTo("Catalog", catalog)];
-    return { kind: "createMirror", metadata: { name, labels: nameLabelOf(name), ownerReferences }, spec: wanted };
-  }
-  if (stableJson(target.spec) !== stableJson(wanted)) return { kind: "updateMirror", target, spec: wanted };
+  if (!target) return { kind: "createMirror", metadata: { ...wanted, name: metadata.name }, spec: wantedSpec };
+  const { labels, annotations } = target.metadata;
+  const isCurrent =
+    stableJson([target.spec, labels ?? {}, annotations ?? {}]) ===
+    stableJson([wantedSpec, wanted.labels, wanted.annotations]);
+  if (!isMirror || !isCurrent) return { kind: "updateMirror", target, metadata: wanted, spec: wantedSpec };
+  if (!isInCharge(observed)) return undefined;
   return statusWrite(target, { progress: progressOf(catalog), serving: { reason: "Available", revision, ref } }, now);
 }
 
-/** Whether a Catalog with `spec.olm` has reached OLM, and why not. */
+/** Labels that someone else has put on the mirror stay. */
+function metadataOf(catalog: Catalog, target: ClusterCatalog | undefined): Omit<NewMetadata, "name"> {
+  const { [NAME_LABEL]: _, ...copied } = catalog.metadata.labels ?? {};
+  const { [LABELS_ANNOTATION]: before = "", ...annotations } = target?.metadata.annotations ?? {};
+  const others = Object.entries(target?.metadata.labels ?? {}).filter(([key]) => !before.split(",").includes(key));
+  const keys = Object.keys(copied).sort().join(",");
+  return {
+    labels: { ...Object.fromEntries(others), ...copied, ...nameLabelOf(catalog.metadata.name) },
+    annotations: { ...annotations, ...(keys && { [LABELS_ANNOTATION]: keys }) },
+    ownerReferences: [...(target ? otherOwners(target, "Catalog") : []), referenceTo("Catalog", catalog)],
+  };
+}
+
+/** Whether the served revision of a Catalog with `spec.olm` has reached OLM, and why not. */
 export function offerOf(catalog: Catalog, observed: Observed): Offer {
-  const { clusterCatalog, refusal } = observed;
+  const { clusterCatalog: mirror, refusal } = observed;
+  const { revision } = catalog.status;
   const subject = `the ClusterCatalog "${catalog.metadata.name}"`;
   const obstacle = obstacleOf(catalog, observed);
   if (obstacle) return obstacle;
   if (refusal !== undefined) return no("Refused", `cannot write ${subject}: ${refusal}`);
-  if (!isOffered(clusterCatalog)) return no("Pending", `creating ${subject}`);
-  return { holds: true, reason: "Offered", message: `${subject} mirrors the served revision` };
+  if (!mirror || mirror.metadata.deletionTimestamp) return no("Pending", `creating ${subject}`);
+  // A catalogd that has lost its copy still says Serving.
+  const progress = mirror.status?.conditions?.find(({ type }) => type === "Progressing");
+  const isOfRevision =
+    mirror.spec.source.image?.ref === revision?.image && progress?.observedGeneration === mirror.metadata.generation;
+  if (!observed.handover && progress && isOfRevision && progress.reason !== "Succeeded") {
+    return no("CatalogdFailing", `catalogd cannot serve ${subject}: ${progress.message}`);
+  }
+  if (isServing(mirror) && mirror.status?.resolvedSource?.image.ref === revision?.image) {
+    return {
+      holds: true,
+      reason: "Offered",
+      message: `${subject} mirrors the served revision`,
+      digest: revision?.digest,
+    };
+  }
+  return no("Pending", `${subject} does not have the served revision yet`);
 }
 
 function obstacleOf(catalog: Catalog, { clusterCatalog, handover, defaultReadAccess }: Observed): Offer | undefined {
   const { metadata, spec, status } = catalog;
-  if (clusterCatalog && ownerOf(clusterCatalog, "Catalog") !== metadata.uid) {
-    const message = `a ClusterCatalog named "${metadata.name}" exists and is not this Catalog's; delete or rename one of the two`;
-    return no("NameClash", message);
+  const isMirror = ownerOf(clusterCatalog, "Catalog") === metadata.uid;
+  if (clusterCatalog && !isMirror && askedOwner(clusterCatalog) !== "Catalog") {
+    const fix = `rename one of the two, or give it the annotation ${OWNER_ANNOTATION}=Catalog to put it under this Catalog`;
+    return no("NameClash", `a ClusterCatalog named "${metadata.name}" exists and is not this Catalog's; ${fix}`);
   }
   if (isProtected(spec, defaultReadAccess)) {
-    return no(
-      "ReadsProtected",
-      "this install's default read access is RBAC, and OLM sends no token; set spec.readAccess to Open",
-    );
+    const message = "this install's default read access is RBAC, and OLM sends no token; set spec.readAccess to Open";
+    return no("ReadsProtected", message);
   }
-  if (handover.foreignService) {
+  if (isMirror && (handover?.catalogdRuns || handover?.foreignService)) {
+    const message =
+      "catalogd is back, as after an upgrade of OLM, and gets only what is published here; take over again, or move to the olm-mirror overlay";
+    return no("TakeoverUndone", message);
+  }
+  if (handover?.foreignService) {
     const message = `the Service "${handover.foreignService}" does not select the controller's pods; apply the whole olm-v1 overlay`;
     return no("TakeoverPending", message);
   }
-  if (handover.catalogdRuns) return no("TakeoverPending", "catalogd is running; scale its Deployment to 0");
-  // A mirror outlasts a restore: OLM has its own copy, and would otherwise resolve against other catalogs meanwhile.
-  const hasContent = clusterCatalog ? status.revision : conditionOf(status, "Serving")?.status === "True";
-  if (hasContent) return undefined;
-  return no(
-    "NotServing",
-    "it is offered once a revision is served, because an unserved catalog stops all of OLM's resolution",
-  );
-}
-
-/** operator-controller fetches again only when this changes, so it names the content and not the source. */
-function refOf({ metadata }: Catalog, { digest }: PublishedRevision): string {
-  return `${MIRROR_HOST}/${metadata.name}@${digest}`;
-}
-
-function isOffered(mirror: ClusterCatalog | undefined): boolean {
-  return mirror !== undefined && !mirror.metadata.deletionTimestamp && isServing(mirror);
+  if (handover?.catalogdRuns) return no("TakeoverPending", "catalogd is running; scale its Deployment to 0");
+  if (isMirror ? status.revision : conditionOf(status, "Serving")?.status === "True") return undefined;
+  const message = "it is offered once a revision is served, because an unserved catalog stops all of OLM's resolution";
+  return no("NotServing", message);
 }
 
 function no(reason: string, message: string): Offer {

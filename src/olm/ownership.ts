@@ -1,5 +1,5 @@
 import { API_VERSION, type Catalog } from "../api/catalog.ts";
-import { type ClusterCatalog, OLM_API_VERSION, type OwnerReference } from "./cluster-catalog.ts";
+import { type ClusterCatalog, OLM_API_VERSION, OWNER_ANNOTATION, type OwnerReference } from "./cluster-catalog.ts";
 
 const API_VERSIONS = { Catalog: API_VERSION, ClusterCatalog: OLM_API_VERSION };
 
@@ -15,4 +15,14 @@ export function ownerOf(object: Either | undefined, kind: Kind): string | undefi
   return object?.metadata.ownerReferences?.find(
     (owner) => owner.apiVersion === API_VERSIONS[kind] && owner.kind === kind && owner.name === object.metadata.name,
   )?.uid;
+}
+
+/** Its owners other than its namesake. */
+export function otherOwners({ metadata }: Either, kind: Kind): OwnerReference[] {
+  return (metadata.ownerReferences ?? []).filter((owner) => owner.kind !== kind || owner.name !== metadata.name);
+}
+
+/** Which of the namesakes the admin has asked to be in charge, if either. */
+export function askedOwner(clusterCatalog: ClusterCatalog | undefined): string | undefined {
+  return clusterCatalog?.metadata.annotations?.[OWNER_ANNOTATION];
 }

@@ -14,7 +14,8 @@ export interface Handover {
 export interface Observed {
   catalog: Catalog | undefined;
   clusterCatalog: ClusterCatalog | undefined;
-  handover: Handover;
+  /** Undefined beside catalogd, which then serves every ClusterCatalog and writes its status. */
+  handover: Handover | undefined;
   defaultReadAccess: ReadAccess;
   /** Why the API server refused the last write for this name. */
   refusal: string | undefined;
@@ -24,16 +25,20 @@ export interface Observed {
 export interface NewMetadata {
   name: string;
   labels?: Record<string, string>;
+  annotations?: Record<string, string>;
   ownerReferences: OwnerReference[];
 }
+
+/** Each field replaces the object's own. */
+export type MetadataChange = Partial<Omit<NewMetadata, "name">>;
 
 /** One request. It holds only over the version that its `target` has. */
 export type Write =
   | { kind: "createCatalog"; metadata: NewMetadata; spec: CatalogSpec }
-  | { kind: "updateCatalog"; target: Catalog; spec: CatalogSpec }
+  | { kind: "updateCatalog"; target: Catalog; spec: CatalogSpec; metadata?: MetadataChange }
   | { kind: "deleteCatalog"; target: Catalog }
   | { kind: "createMirror"; metadata: NewMetadata; spec: ClusterCatalogSpec }
-  | { kind: "updateMirror"; target: ClusterCatalog; spec: ClusterCatalogSpec }
+  | { kind: "updateMirror"; target: ClusterCatalog; spec: ClusterCatalogSpec; metadata: MetadataChange }
   | { kind: "deleteMirror"; target: ClusterCatalog }
   | { kind: "metadata"; target: ClusterCatalog; labels: Record<string, string>; finalizers: string[] }
   | { kind: "status"; target: ClusterCatalog; status: ClusterCatalogStatus };
@@ -47,7 +52,11 @@ export interface Olm {
   synced(): boolean;
   get(name: string): ClusterCatalog | undefined;
   list(): ClusterCatalog[];
-  handover(): Handover;
+  /** Whether the cluster has no ClusterCatalog resource. */
+  isMissing(): boolean;
+  handover(): Handover | undefined;
+  /** Starts the upkeep that only the leader does. */
+  lead(term: AbortSignal): void;
   /** Without a name, the change bears on every ClusterCatalog. */
   onChange(listener: (name?: string) => void): void;
   /** A conflict is no error: the newer version is on its way, and brings another reconcile. */

@@ -133,7 +133,8 @@ function downgrade(
 }
 
 function apiRemoval(own: Side["own"], steps: Candidate[]): string | undefined {
-  const apisOf = ({ graph, bundle }: NonNullable<Side["own"]>): string[] => graph.apis?.[bundle.apisHash ?? ""] ?? [];
+  const apisOf = ({ graph, bundle }: Pick<Candidate, "graph" | "bundle">): string[] =>
+    graph.apis?.[bundle.apisHash ?? ""] ?? [];
   const provided = own ? apisOf(own) : [];
   const checked = new Set<string | undefined>();
   for (const step of steps) {

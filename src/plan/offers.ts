@@ -9,14 +9,24 @@ export interface Offer extends Pick<OlmCatalog, "name" | "labels" | "priority" |
   content: Place | { unreadable: string };
 }
 
-/** A revision of one of our Catalogs, or a ClusterCatalog's `status.urls.base`. */
-export type Place = { listing: CatalogListing; revision: string } | { base: string };
+/** A revision of one of our Catalogs, or what catalogd serves. */
+export type Place = { listing: CatalogListing; revision: string } | CatalogdPlace;
+
+/** A ClusterCatalog's `status.urls.base`, and the image whose content is there. */
+export interface CatalogdPlace {
+  base: string;
+  ref: string | undefined;
+}
 
 /** What a plan reads of OLM's resource. */
 export interface ClusterCatalogObject {
   metadata: Pick<Catalog["metadata"], "name" | "uid" | "labels" | "ownerReferences">;
   spec: { priority?: number; availabilityMode?: string };
-  status?: { conditions?: { type: string; status: string }[]; urls?: { base: string } };
+  status?: {
+    conditions?: { type: string; status: string }[];
+    urls?: { base: string };
+    resolvedSource?: { image: { ref: string } };
+  };
 }
 
 const NOT_SERVED = "it is not being served, and until it is OLM resolves no extension that selects it";
@@ -31,14 +41,14 @@ export function offersOfCluster(
     const listing = catalog && listingOf(catalog);
     const revision = listing?.status.revision?.digest;
     const isServing = status?.conditions?.some(({ type, status: value }) => type === "Serving" && value === "True");
-    const base = isServing && status?.urls?.base;
+    const [base, ref] = [isServing && status?.urls?.base, status?.resolvedSource?.image.ref];
     return {
       name: metadata.name,
       labels: metadata.labels ?? {},
       priority: spec.priority ?? 0,
       unavailable: spec.availabilityMode === "Unavailable",
       listing,
-      content: revision ? { listing, revision } : base ? { base } : { unreadable: NOT_SERVED },
+      content: revision ? { listing, revision } : base ? { base, ref } : { unreadable: NOT_SERVED },
     };
   });
 }

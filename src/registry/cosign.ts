@@ -1,3 +1,4 @@
+import { ed25519ph } from "@noble/curves/ed25519.js";
 import { type KeyObject, verify } from "node:crypto";
 import * as z from "zod";
 import { Failure } from "../api/failure.ts";
@@ -48,12 +49,20 @@ export interface VerificationKey {
 /** Returns only if the key has signed that digest. An image can be signed after it is pushed, so a retry may fix a failure. */
 export async function requireSignature(repository: Repository, digest: string, key: VerificationKey): Promise<void> {
   let hasOthers = false;
+  let failure: Failure | undefined;
   for (const signatures of [bundledSignatures, taggedSignatures]) {
-    for await (const found of signatures(repository, digest)) {
-      if (found.digest === digest && isSignedBy(key.key, found)) return;
-      hasOthers = true;
+    try {
+      for await (const found of signatures(repository, digest)) {
+        if (found.digest === digest && isSignedBy(key.key, found)) return;
+        hasOthers = true;
+      }
+    } catch (error) {
+      // A fault in asking for one form must not hide a signature of the other.
+      if (!(error instanceof Failure)) throw error;
+      failure ??= error;
     }
   }
+  if (failure) throw failure;
   const problem = hasOthers
     ? `has signatures, but none made for it with the key in ${key.source}; sign it with that key, or correct the key`
     : `has no cosign signature; sign it with the key in ${key.source}`;
@@ -61,6 +70,13 @@ export async function requireSignature(repository: Repository, digest: string, k
 }
 
 function isSignedBy(key: KeyObject, { signed, signature }: Signature): boolean {
+  if (key.asymmetricKeyType === "ed25519") {
+    // cosign also signs with Ed25519ph, which node:crypto lacks.
+    const point = Buffer.from(key.export({ format: "jwk" }).x ?? "", "base64url");
+    return (
+      verify(null, signed, key, signature) || (signature.length === 64 && ed25519ph.verify(signature, signed, point))
+    );
+  }
   // cosign has used both SHA-256 and the curve's own hash with the larger curves.
   return ["sha256", "sha384", "sha512"].some((hash) => verify(hash, signed, key, signature));
 }

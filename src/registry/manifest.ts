@@ -47,12 +47,14 @@ export function parseManifest(bytes: Buffer, subject: string): Manifest {
   throw invalidSource(`${subject} ${problem}`);
 }
 
-/** A catalog is data, so any platform's image will do when this one's is absent. */
-export function chooseImage(manifests: Descriptor[], nodeArchitecture: string): Descriptor | undefined {
+/** The best first. A catalog is data, so any platform's image will do when this one's is absent. */
+export function imagesIn(manifests: Descriptor[], nodeArchitecture: string): Descriptor[] {
   const architecture = ARCHITECTURES[nodeArchitecture] ?? nodeArchitecture;
   const images = manifests.filter(isImage);
   const linux = images.filter(({ platform }) => platform?.os === "linux");
-  return linux.find(({ platform }) => platform?.architecture === architecture) ?? linux[0] ?? images[0];
+  return [
+    ...new Set([...linux.filter(({ platform }) => platform?.architecture === architecture), ...linux, ...images]),
+  ];
 }
 
 function isImage({ mediaType, artifactType, annotations, platform }: Descriptor): boolean {

@@ -52,13 +52,10 @@ export function parseRegistriesConf(text: string, subject: string): RegistryRule
   throw misconfigured(`${subject} is not a valid registries.conf (${problem}); correct it`);
 }
 
-/** The mirrors of an image in order, and then its own registry unless that is blocked. Of equal prefixes the last wins. */
+/** The mirrors of an image in order, and then its own registry unless that is blocked. Of equal prefixes the first wins. */
 export function locationsOf(reference: ImageReference, rules: RegistryRule[]): Location[] {
   const ref = formatReference(reference, reference.version);
-  const [match] = rules
-    .toReversed()
-    .flatMap((rule) => matchPrefix(rule.prefix, ref).map((rest) => ({ rule, rest })))
-    .sort((a, b) => b.rule.prefix.length - a.rule.prefix.length);
+  const match = ruleFor(reference, rules);
   if (!match) return [{ reference, insecure: false }];
 
   const { rule, rest } = match;
@@ -71,15 +68,24 @@ export function locationsOf(reference: ImageReference, rules: RegistryRule[]): L
     reference: place.location === "" ? reference : parseReference(place.location + rest),
     insecure: place.insecure,
   }));
-  if (locations.length > 0) return locations;
+  const allowed = locations.filter((place) => !ruleFor(place.reference, rules)?.rule.blocked);
+  if (allowed.length > 0) return allowed;
   throw misconfigured(`registries.conf blocks ${rule.prefix} and gives no mirror for ${ref}; add one, or unblock it`);
+}
+
+function ruleFor(reference: ImageReference, rules: RegistryRule[]): { rule: RegistryRule; rest: string } | undefined {
+  const ref = formatReference(reference, reference.version);
+  return rules
+    .flatMap((rule) => matchPrefix(rule.prefix, ref).map((rest) => ({ rule, rest })))
+    .sort((a, b) => b.rule.prefix.length - a.rule.prefix.length)[0];
 }
 
 /** What follows the prefix, if it matches by whole parts. */
 function matchPrefix(prefix: string, ref: string): string[] {
   if (prefix.startsWith("*.")) {
-    const slash = ref.indexOf("/");
-    return ref.slice(0, slash).endsWith(prefix.slice(1)) ? [ref.slice(slash)] : [];
+    // A wildcard matches whatever the port, which stays part of the rest.
+    const end = ref.search(/[:/]/);
+    return ref.slice(0, end).endsWith(prefix.slice(1)) ? [ref.slice(end)] : [];
   }
   const rest = ref.slice(prefix.length);
   // After a host alone, a colon starts a port and so another registry.

@@ -3,7 +3,8 @@ import { invalidSource } from "../api/failure.ts";
 export const DOCKER_HUB = "docker.io";
 const DOCKER_HUB_ALIASES = new Set([DOCKER_HUB, "index.docker.io", "registry-1.docker.io", "registry.hub.docker.com"]);
 
-const REFERENCE = /^([^/@\s]+)\/([a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(?:@(sha256:[0-9a-f]{64}))?$/;
+const REFERENCE =
+  /^(?:docker:\/\/|oci:\/\/)?([^/@\s]+)\/([a-z0-9][a-z0-9._/-]*)(?::(\w[\w.-]*))?(?:@(sha256:[0-9a-f]{64}))?$/;
 
 /** A repository under its one canonical name. */
 export interface RepositoryName {

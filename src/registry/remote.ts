@@ -42,7 +42,10 @@ async function ask<T>({ repository, fallback, version }: Place, operation: Opera
     return await operation(repository, version);
   } catch (error) {
     if (!fallback || !(error instanceof Failure) || error.reason !== "SourceUnavailable") throw error;
-    return operation(fallback, version);
+    return operation(fallback, version).catch((second: unknown) => {
+      if (!(second instanceof Failure) || second.reason !== "SourceUnavailable") throw second;
+      throw new Failure(second.reason, `over HTTPS, ${error.message}. Over HTTP, ${second.message}`, second);
+    });
   }
 }
 

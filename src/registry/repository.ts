@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { createHash } from "node:crypto";
 import { Failure, invalidSource } from "../api/failure.ts";
 import { resuming, verified } from "./blob.ts";
@@ -5,13 +6,15 @@ import { parseJson, readAtMost } from "../http/body.ts";
 import type { Call } from "./login.ts";
 import { type Descriptor, imageIndex, MANIFEST_TYPES, type Manifest, parseManifest } from "./manifest.ts";
 import { formatReference, isDigest } from "./reference.ts";
-import { unexpectedStatus } from "../http/retry.ts";
+import { complaintOf, unexpectedStatus } from "../http/retry.ts";
 import type { Refusal, RegistryRequest, Session } from "./session.ts";
 import type { Reply } from "../http/transport.ts";
 
 /** Of a manifest, a config or a signature. Registries accept manifests of 4 MiB. */
 const MAX_DOCUMENT_BYTES = 8 * 2 ** 20;
 const MAX_REFERRER_PAGES = 10;
+const MAX_TAG_PAGES = 1000;
+const tagList = z.object({ tags: z.array(z.string()).nullable() });
 const ACCEPT_MANIFESTS = { accept: MANIFEST_TYPES.join(", ") };
 
 /** One repository of one registry, for the length of a call. All that it returns by digest has been checked. */
@@ -55,7 +58,7 @@ export class Repository {
   async openBlob(blob: Descriptor): Promise<AsyncIterable<Buffer>> {
     const open = (offset: number): Promise<Reply> => {
       const headers = offset > 0 ? { range: `bytes=${offset}-` } : undefined;
-      const request = { url: this.#url(`blobs/${blob.digest}`), headers, allowDowngrade: true };
+      const request = { url: this.#url(`blobs/${blob.digest}`), headers, allowDowngrade: true, mayBeSlow: true };
       return this.#get(request, `the blob ${this.describe(blob.digest)}`, "push the image again");
     };
     const bytes = resuming({ first: await open(0), size: blob.size, reopen: open, signal: this.#call.signal });
@@ -64,6 +67,22 @@ export class Repository {
 
   async readBlob(blob: Descriptor): Promise<Buffer> {
     return this.#readDocument(await this.openBlob(blob), blob.digest);
+  }
+
+  async tags(): Promise<string[]> {
+    const { host, path } = this.#session.name;
+    const subject = `the list of tags of ${host}/${path}`;
+    const tags: string[][] = [];
+    for (let url: URL | undefined = this.#url("tags/list?n=1000"); url; ) {
+      if (tags.length === MAX_TAG_PAGES)
+        throw invalidSource(`${subject} has over ${MAX_TAG_PAGES} pages; name a tag instead of semver`);
+      const reply = await this.#get({ url }, subject, "check the name, or push an image");
+      const page = parseJson(tagList, await this.#readDocument(reply.body, "tags"));
+      if (!page) throw unexpectedStatus(reply, subject, " with something else");
+      tags.push(page.tags ?? []);
+      url = nextPage(reply, url);
+    }
+    return tags.flat();
   }
 
   /** The manifests whose subject is `digest`. Undefined when the registry has no referrers API. */
@@ -99,16 +118,20 @@ export class Repository {
     const reply = await this.#session.send(request, this.#call);
     if ("reasons" in reply) throw this.#unauthorized(reply);
     if (reply.status === 200 || reply.status === 206) return reply;
-    await reply.discard();
-    if (reply.status !== 404) throw unexpectedStatus(reply, wanted);
-    throw new Failure("NotFound", `${wanted} does not exist; ${fix}`, { retry: "withBackoff" });
+    const complaint = await complaintOf(reply);
+    if (reply.status !== 404) throw unexpectedStatus(reply, wanted, complaint);
+    throw new Failure("NotFound", `${wanted} does not exist${complaint}; ${fix}`, { retry: "withBackoff" });
   }
 
-  #unauthorized({ reasons }: Refusal): Failure {
+  #unauthorized({ reasons, complaint }: Refusal): Failure {
     const { host, path } = this.#session.name;
-    return new Failure("Unauthorized", `${host} refused access to ${path}: ${this.#explainRefusal(reasons)}`, {
-      retry: "withBackoff",
-    });
+    return new Failure(
+      "Unauthorized",
+      `${host} refused access to ${path}${complaint}: ${this.#explainRefusal(reasons)}`,
+      {
+        retry: "withBackoff",
+      },
+    );
   }
 
   #url(path: string): URL {

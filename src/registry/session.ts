@@ -2,15 +2,17 @@ import { type Challenge, parseChallenge } from "./challenge.ts";
 import { type Grant, requestGrant } from "./grant.ts";
 import { type Call, credentialOf, type Declined, describeLogin, type Login } from "./login.ts";
 import { apiHost, type RepositoryName } from "./reference.ts";
-import { RetryingTransport } from "../http/retry.ts";
+import { complaintOf, RetryingTransport } from "../http/retry.ts";
 import type { Reply, Request, Transport } from "../http/transport.ts";
 
-export type RegistryRequest = Pick<Request, "url" | "method" | "headers" | "allowDowngrade">;
+export type RegistryRequest = Pick<Request, "url" | "method" | "headers" | "allowDowngrade" | "mayBeSlow">;
 
 /** No login gave access. `reasons` has a clause for each that was tried. */
 export interface Refusal {
   status: number;
   reasons: string[];
+  /** The registry's own words. */
+  complaint: string;
 }
 
 /**
@@ -37,10 +39,13 @@ export class Session {
     const current = this.#current;
     if (!current || Date.now() < current.renewAt) {
       const reply = await this.#sendWith(current, request, call);
-      if (!this.#refuses(reply)) return reply;
-      await reply.discard();
+      // Some registries tell a stranger that nothing is there.
+      const mayBeHidden = reply.status === 404 && !current && this.#hasCredentials();
+      if (!this.#refuses(reply) && !mayBeHidden) return reply;
+      const complaint = await complaintOf(reply);
       this.#challenge = challengeOf(reply) ?? this.#challenge ?? (await this.#askForChallenge(call));
-      if (!this.#challenge) return { status: reply.status, reasons: ["it offers no Basic or Bearer login"] };
+      if (!this.#challenge && !mayBeHidden)
+        return { status: reply.status, reasons: ["it offers no Basic or Bearer login"], complaint };
     }
     return this.#logIn(request, call);
   }
@@ -49,7 +54,7 @@ export class Session {
   async #logIn(request: RegistryRequest, call: Call): Promise<Reply | Refusal> {
     const last = this.#current;
     const reasons = new Map<Login | undefined, string>();
-    let status = 401;
+    let [status, complaint] = [401, ""];
     let notFound: Reply | undefined;
     for (const login of [...new Set(last?.login ? [last.login, ...this.#logins] : this.#logins), undefined]) {
       if (!login && notFound) break;
@@ -65,11 +70,17 @@ export class Session {
         this.#current = { ...grant, login };
         return reply;
       }
-      await reply.discard();
+      complaint = await complaintOf(reply);
       if (!mayBeHidden) status = reply.status;
       else if (login) notFound = reply;
     }
-    return notFound ?? { status, reasons: [...new Set(this.#logins.flatMap((login) => reasons.get(login) ?? []))] };
+    return (
+      notFound ?? {
+        status,
+        complaint,
+        reasons: [...new Set(this.#logins.flatMap((login) => reasons.get(login) ?? []))],
+      }
+    );
   }
 
   /** A helper is asked on the chance that it has some; a stored credential was meant for this repository. */

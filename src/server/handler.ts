@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import { messageOf } from "../api/failure.ts";
 import type { Catalogs, Jobs } from "../controller/ports.ts";
 import type { Limits } from "../fbc/limits.ts";
+import { COMMIT, VERSION } from "../runtime/build.ts";
 import type { Store } from "../store/store.ts";
 import type { Guard } from "./http/authorization.ts";
 import type { Content } from "./content/content.ts";
@@ -10,11 +11,13 @@ import type { Copies } from "./replication/copies.ts";
 import { findCatalog, sendCatalog, sendCatalogs } from "./content/listings.ts";
 import type { RecordRequest } from "./metrics.ts";
 import { answerPeer } from "./replication/peer-routes.ts";
+import type { AnswerPage } from "./page/read-only.ts";
 import { answerProbe, type Probes } from "./probes.ts";
 import { Refusal } from "./http/refusal.ts";
 import { sendJson } from "./http/respond.ts";
-import { checkMethod, checkParameters, noSuchRoute, type Target, targetOf } from "./http/routes.ts";
-import { receiveUpload } from "./upload/uploads.ts";
+import { checkMethod, checkParameters, isRegistry, noSuchRoute, type Target, targetOf } from "./http/routes.ts";
+import { answerRegistry, registryError } from "./content/registry.ts";
+import { answerJob } from "./upload/uploads.ts";
 
 export interface HandlerParts {
   store: Store;
@@ -27,6 +30,7 @@ export interface HandlerParts {
   peerTimeoutMs: number;
   /** Absent when they have a port of their own. */
   probes?: Probes;
+  page?: AnswerPage;
   record: RecordRequest;
   log: Logger;
 }
@@ -49,9 +53,15 @@ export async function handleRequest(response: ServerResponse, parts: HandlerPart
     }
     // Once the head has gone, only a cut connection tells the reader that the body is not whole.
     if (response.headersSent) response.destroy();
-    else if (error instanceof Refusal) sendJson(response, error.status, { message: error.message }, error.headers);
-    else sendJson(response, 500, { message: "the server failed, and logs why" });
+    else
+      refuse(response, error instanceof Refusal ? error : new Refusal(500, "the server failed, and logs why"), target);
   }
+}
+
+function refuse(response: ServerResponse, refusal: Refusal, target: Target | undefined): void {
+  const { status, message, headers } = refusal;
+  const answer = target && isRegistry(target.route) ? registryError(refusal) : { body: { message }, headers };
+  sendJson(response, status, answer.body, answer.headers);
 }
 
 function dispatch(response: ServerResponse, target: Target, parts: HandlerParts): Promise<void> {
@@ -63,9 +73,20 @@ function dispatch(response: ServerResponse, target: Target, parts: HandlerParts)
       if (!parts.probes) throw noSuchRoute();
       return answerProbe(response, route.name, parts.probes);
     case "upload":
-      return receiveUpload(response, route.catalog, parts);
+      return answerJob(response, route.catalog, parts);
     case "peer":
-      return answerPeer(response, route.revision, parts);
+    case "peer-chunks":
+      return answerPeer(response, route, parts);
+    case "registry":
+    case "manifests":
+    case "blobs":
+    case "tags":
+      return answerRegistry(response, route, parameters, parts);
+    case "ui":
+      if (!parts.page) throw new Refusal(404, 'in a cluster, "kubectl catalog ui" shows the web page');
+      return parts.page(response, route.path, parameters);
+    case "version":
+      return Promise.resolve(sendJson(response, 200, { version: VERSION, commit: COMMIT }));
     case "catalogs":
       checkParameters(target);
       return sendCatalogs(response, parts.catalogs, parts.guard);

@@ -1,3 +1,4 @@
+import { COMMIT, VERSION } from "../runtime/build.ts";
 import type { ServerResponse } from "node:http";
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 import type { Store } from "../store/store.ts";
@@ -19,6 +20,9 @@ export function registerMetrics(registry: Registry, store: Store): RecordRequest
       },
     }),
   );
+  const help = "Always 1. Its labels say what is running.";
+  const build = new Gauge({ name: "catalog_unpacker_build_info", help, labelNames: ["version", "commit"], registers });
+  build.set({ version: VERSION, commit: COMMIT }, 1);
   const requests = new Counter({
     name: "catalog_unpacker_http_requests_total",
     help: "Requests, by route and status code.",

@@ -1,3 +1,4 @@
+import type { Catalog } from "../api/catalog.ts";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { ReadAccess } from "../api/spec.ts";
@@ -19,12 +20,16 @@ export interface ServiceOptions {
   /** Without it, nobody may read a protected catalog. */
   access?: Access;
   peers?: Peers;
+  /** The image refs that a Catalog's mirror names, which stay pullable. Undefined while that cannot be told. */
+  mirroredRefs?: (catalog: Catalog) => string[] | undefined;
   defaultReadAccess: ReadAccess;
   limits: Limits;
   metrics: Registry;
   log: Logger;
   /** Whether to answer /healthz, /readyz and /metrics on the content's port. */
   probes?: boolean;
+  /** Answers under /ui. */
+  page?: HandlerParts["page"];
   /** How long a revision stays after the last status or Job has stopped naming it. */
   sweepGraceMs?: number;
   /** How often each revision is read again to find damage. */

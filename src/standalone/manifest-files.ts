@@ -42,6 +42,11 @@ export function forEachObject(files: ManifestFiles, visit: (object: KubernetesOb
   }
 }
 
+/** The YAML or JSON documents of one file, with null fields left out. */
+export function documentsIn(path: string, text: string): unknown[] {
+  return documentsOf(path, text.split(/\r\n?|\n/)).map(({ value }) => withoutNulls(value));
+}
+
 export function parseAs<T>(schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);
   if (!parsed.success) throw new Error(describeIssues(parsed.error));

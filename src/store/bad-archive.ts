@@ -11,3 +11,13 @@ export class BadArchive extends Error {
 export function oversized(maxBytes: number): BadArchive {
   return new BadArchive("oversized", `the revision is larger than the limit of ${maxBytes} bytes`);
 }
+
+/** A manifest names chunks that this store lacks. The sender should repeat it, with those. */
+export class MissingChunks extends Error {
+  readonly ids: string[];
+
+  constructor(ids: string[]) {
+    super(`${ids.length} of its chunks are not here`);
+    this.ids = ids;
+  }
+}

@@ -1,108 +1,109 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, open, readdir, readFile, rename, rm, writeFile } from "node:fs/promises";
-import { join } from "node:path";
-import { codeOf, Failure } from "../api/failure.ts";
-import type { RevisionId } from "./archive.ts";
+import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { Failure, ignoringFullDisk } from "../api/failure.ts";
+import { ignoringDamage, writeDurably } from "./files.ts";
+import { nameOf, parseName, type RevisionId } from "./revision-id.ts";
 
-/** The records, uncompressed. They are stored beside the archive's files, so that queries can read byte ranges. */
-export const RECORDS_FILE = "records.jsonl";
-
-const FORMAT = 1;
-const FOLDER_NAME = /^([\w-]{1,64})\.([0-9a-f]{64})\.([0-9a-f]{32})$/;
-
-/** One string for a revision: its folder's name, and its name between replicas. */
-export function nameOf({ catalogUid, digest, key }: RevisionId): string {
-  return `${catalogUid}.${digest.slice("sha256:".length)}.${key}`;
-}
-
-export function parseName(name: string): RevisionId | undefined {
-  const [, catalogUid, hex, key] = FOLDER_NAME.exec(name) ?? [];
-  return catalogUid && hex && key ? { catalogUid, digest: `sha256:${hex}`, key } : undefined;
-}
+const FORMAT = 2;
+const FOLDERS = ["packs", "manifests", "scratch"];
 
 /**
- * The store's folders. A revision enters and leaves `revisions/` by one rename from or to `scratch/`, so a crash
- * leaves litter only there. Anything else in the directory, such as `lost+found`, is left alone.
+ * The store's folders: `packs/` has the chunks, `manifests/` the revisions, and `revisions/` those of format 1.
+ * A file enters by a rename from `scratch/`, so a crash leaves litter only there. Anything else, such as `lost+found`,
+ * is left alone.
  */
 export class Layout {
   readonly #directory: string;
-  readonly #revisions: string;
-  readonly #scratch: string;
 
   constructor(directory: string) {
     this.#directory = directory;
-    this.#revisions = join(directory, "revisions");
-    this.#scratch = join(directory, "scratch");
   }
 
-  /** Clears litter and lists the revisions. It writes nothing to an existing store, so it works on a full disk. */
-  async recover(): Promise<RevisionId[]> {
-    await this.#prepare();
-    for (const name of await readdir(this.#scratch)) await discard(join(this.#scratch, name));
-    return (await readdir(this.#revisions)).map(parseName).filter((id) => id !== undefined);
+  /** Clears litter. It needs no room, so it works on a full disk. */
+  async recover(): Promise<void> {
+    await this.#readFormat();
+    await this.#prepare().catch(ignoringFullDisk);
+    for (const name of await this.#list("scratch")) await discard(join(this.#directory, "scratch", name));
   }
 
-  folderOf(id: RevisionId): string {
-    const name = nameOf(id);
-    if (!FOLDER_NAME.test(name)) throw new Error(`"${name}" is not the name of a revision`);
-    return join(this.#revisions, name);
+  async revisions(): Promise<RevisionId[]> {
+    const names = [...(await this.#list("manifests")), ...(await this.#list("revisions"))];
+    return [...new Set(names.map((name) => name.replace(/\.copy$/, "")))].flatMap((name) => parseName(name) ?? []);
   }
 
-  async newScratch(): Promise<string> {
+  async packs(): Promise<{ catalogUid: string; path: string }[]> {
+    const names = await this.#list("packs");
+    return names.map((name) => ({ catalogUid: name.split(".")[0] ?? "", path: join(this.#directory, "packs", name) }));
+  }
+
+  newPack(catalogUid: string): string {
+    return join(this.#directory, "packs", `${catalogUid}.${randomUUID()}`);
+  }
+
+  /** A manifest is kept twice, since without it the records could not be found. */
+  manifestsOf(id: RevisionId): string[] {
+    return ["", ".copy"].map((suffix) => this.#pathOf("manifests", id) + suffix);
+  }
+
+  format1FolderOf(id: RevisionId): string {
+    return this.#pathOf("revisions", id);
+  }
+
+  /** Makes a file appear whole or not at all. */
+  async write(path: string, fill: Parameters<typeof writeDurably>[1]): Promise<void> {
     // The volume may have been emptied under the running process.
     await this.#prepare();
-    const folder = join(this.#scratch, randomUUID());
-    await mkdir(folder);
-    return folder;
+    await this.#replace(path, fill);
   }
 
-  async commit(scratch: string, id: RevisionId): Promise<void> {
-    await sync(scratch);
-    await rename(scratch, this.folderOf(id));
-    await sync(this.#revisions);
+  async withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
+    const folder = join(this.#directory, "scratch", randomUUID());
+    await mkdir(folder, { recursive: true });
+    return use(folder).finally(() => discard(folder));
   }
 
-  async remove(id: RevisionId): Promise<void> {
-    const folder = this.folderOf(id);
-    const doomed = join(this.#scratch, randomUUID());
-    // A full disk may refuse even a rename, just when removing matters most.
-    await rename(folder, doomed).then(
-      () => discard(doomed),
-      () => discard(folder),
-    );
+  async #replace(path: string, fill: Parameters<typeof writeDurably>[1]): Promise<void> {
+    const partial = join(this.#directory, "scratch", randomUUID());
+    try {
+      await writeDurably(partial, fill);
+      await rename(partial, path);
+    } catch (error) {
+      await discard(partial);
+      throw error;
+    }
+    const folder = await open(dirname(path));
+    await folder.sync().finally(() => folder.close());
   }
 
   async #prepare(): Promise<void> {
-    const format = await this.#readFormat();
-    if (format !== undefined && format > FORMAT) {
-      throw new Failure(
-        "InvalidConfiguration",
-        `the store in ${this.#directory} has format ${format}, and this version reads only format ${FORMAT}; run the newer version that wrote it, or empty the directory`,
-        { retry: "onChange" },
-      );
-    }
-    await mkdir(this.#revisions, { recursive: true });
-    await mkdir(this.#scratch, { recursive: true });
-    if (format === undefined) await writeFile(join(this.#directory, "format"), `${FORMAT}\n`, { flush: true });
+    const [format] = await Promise.all([
+      this.#readFormat(),
+      ...FOLDERS.map((folder) => mkdir(join(this.#directory, folder), { recursive: true })),
+    ]);
+    if (format !== FORMAT)
+      await this.#replace(join(this.#directory, "format"), (file) => file.writeFile(`${FORMAT}\n`));
   }
 
-  /** Undefined when absent or damaged. Writing it anew is safe, because each revision is verified before use. */
-  async #readFormat(): Promise<number | undefined> {
-    try {
-      const text = await readFile(join(this.#directory, "format"), "utf8");
-      return /^\d+$/.test(text.trim()) ? Number(text) : undefined;
-    } catch (error) {
-      if (codeOf(error) === "ENOENT") return undefined;
-      throw error;
-    }
+  /** NaN or 0 when absent or damaged. Writing it anew is safe, because each revision is verified before use. */
+  async #readFormat(): Promise<number> {
+    const format = Number(await readFile(join(this.#directory, "format"), "utf8").catch(ignoringDamage));
+    if (!(format > FORMAT)) return format;
+    const message = `the store in ${this.#directory} has format ${format}, and this version reads none above ${FORMAT}; run the newer version that wrote it, or empty the directory`;
+    throw new Failure("InvalidConfiguration", message, { retry: "onChange" });
+  }
+
+  async #list(folder: string): Promise<string[]> {
+    return (await readdir(join(this.#directory, folder)).catch(ignoringDamage)) ?? [];
+  }
+
+  #pathOf(folder: string, id: RevisionId): string {
+    const name = nameOf(id);
+    if (!parseName(name)) throw new Error(`"${name}" is not the name of a revision`);
+    return join(this.#directory, folder, name);
   }
 }
 
-export function discard(folder: string): Promise<void> {
-  return rm(folder, { recursive: true, force: true });
-}
-
-async function sync(folder: string): Promise<void> {
-  const handle = await open(folder);
-  await handle.sync().finally(() => handle.close());
+export function discard(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true });
 }

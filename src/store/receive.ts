@@ -1,142 +1,42 @@
-import { createReadStream } from "node:fs";
-import { join } from "node:path";
-import { type Readable, type TransformOptions, Writable } from "node:stream";
-import { pipeline } from "node:stream/promises";
-import { createGunzip, type ZlibOptions } from "node:zlib";
-import * as z from "zod";
-import { codeOf, messageOf } from "../api/failure.ts";
+import type { Readable } from "node:stream";
 import { describeIssues } from "../api/fields.ts";
-import {
-  ARCHIVE_FILES,
-  type ArchiveFile,
-  MANIFEST_FILE,
-  type Manifest,
-  manifest as manifestSchema,
-} from "./archive.ts";
-import { BadArchive, oversized } from "./bad-archive.ts";
-import { releaseInflated } from "./buffers.ts";
-import { type Append, writeMeasured } from "./incoming-file.ts";
-import { RECORDS_FILE } from "./layout.ts";
-import { linesOf } from "../runtime/lines.ts";
-import type { Measure } from "./measure.ts";
-import { filesOf } from "./untar.ts";
+import { chunkId, MAX_CHUNK_BYTES } from "../fbc/pipeline/chunks.ts";
+import { BadArchive } from "./bad-archive.ts";
+import type { ChunkStore } from "./chunk-store.ts";
+import { MANIFEST_ENTRY } from "./contents.ts";
+import { type Delivered, delivered } from "./manifest.ts";
+import { parseJson } from "./pack.ts";
+import type { TarEntry } from "./tar.ts";
+import { entriesOf } from "./untar.ts";
 
-const BATCH_BYTES = 256 * 1024;
-const GUNZIP_CHUNK_BYTES = 1024 * 1024;
+/** Room for a chunk for each of the most files that a catalog may have. */
+export const MAX_MANIFEST_BYTES = 32 * 2 ** 20;
+/** Tiny records grow a little when each is compressed by itself. */
+const MAX_PACKED_CHUNK_BYTES = 3 * MAX_CHUNK_BYTES;
 
-/** Writes an archive's files into `folder` and verifies them. It never destroys `archive`, whose sender awaits a reply. */
-export async function receiveArchive(archive: Readable, folder: string, maxBytes: number): Promise<Manifest> {
-  const measures = new Map<string, Measure>();
-  const manifestChunks: Buffer[] = [];
-  for await (const { name, chunks } of filesOf(archive, maxBytes)) {
-    const measure = await writeMeasured(join(folder, name), async (append) => {
-      if (name === "records.jsonl.gz") {
-        measures.set(RECORDS_FILE, await writeRecords(copied(chunks, append), folder, maxBytes));
-        return;
-      }
-      for await (const chunk of copied(chunks, append)) if (name === MANIFEST_FILE) manifestChunks.push(chunk);
-    });
-    measures.set(name, measure);
-  }
-  const manifest = parseManifest(Buffer.concat(manifestChunks).toString());
-  for (const [name, expected] of promisedFiles(manifest)) {
-    const actual = measures.get(name);
-    if (actual?.digest !== expected.digest || actual.bytes !== expected.bytes) {
-      throw new BadArchive("mismatch", `${name} does not have the size and digest that the manifest gives`);
+/** Stores the chunks of a delivery, all or none, and gives its manifest if it has one. */
+export async function receiveChunks(
+  archive: Readable,
+  chunks: ChunkStore,
+  { maxBytes, job }: { maxBytes: number; job?: string },
+): Promise<Delivered | undefined> {
+  let manifest: Delivered | undefined;
+  const maxBytesOf = (name: string): number => (name === MANIFEST_ENTRY ? MAX_MANIFEST_BYTES : MAX_PACKED_CHUNK_BYTES);
+  async function* checked(): AsyncGenerator<TarEntry> {
+    for await (const [name, content] of entriesOf(archive, maxBytes, maxBytesOf)) {
+      if (manifest) throw new BadArchive("malformed", `nothing may follow ${MANIFEST_ENTRY}`);
+      if (name === MANIFEST_ENTRY) manifest = parseDelivered(content.toString());
+      else if (content.length === 0 || chunkId(content) !== name)
+        throw new BadArchive("mismatch", "an entry is not a chunk under its hash");
+      else if (!chunks.has(name)) yield [name, content];
     }
   }
-  await checkIndex(folder, manifest.revision.bytes);
+  await chunks.add(checked(), job);
   return manifest;
 }
 
-/** What each file of a revision must measure. */
-export function promisedFiles({ revision, files }: Manifest): [ArchiveFile | typeof RECORDS_FILE, Measure][] {
-  return [...ARCHIVE_FILES.map((name): [ArchiveFile, Measure] => [name, files[name]]), [RECORDS_FILE, revision]];
-}
-
-export function parseManifest(text: string): Manifest {
-  const parsed = manifestSchema.safeParse(parseJson(text));
+export function parseDelivered(text: string): Delivered {
+  const parsed = delivered.safeParse(parseJson(text));
   if (parsed.success) return parsed.data;
-  throw new BadArchive("malformed", `${MANIFEST_FILE} is not valid: ${describeIssues(parsed.error)}`);
-}
-
-async function* copied(chunks: AsyncIterable<Buffer>, append: Append): AsyncGenerator<Buffer> {
-  for await (const chunk of batched(chunks)) {
-    await append(chunk);
-    yield chunk;
-  }
-}
-
-/** TLS delivers 16 KiB at a time, and each chunk costs a trip to the thread pool for the disk and another for zlib. */
-async function* batched(chunks: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
-  let batch: Buffer[] = [];
-  let bytes = 0;
-  for await (const chunk of chunks) {
-    batch.push(chunk);
-    bytes += chunk.length;
-    if (bytes < BATCH_BYTES) continue;
-    yield Buffer.concat(batch);
-    batch = [];
-    bytes = 0;
-  }
-  if (bytes > 0) yield Buffer.concat(batch);
-}
-
-function writeRecords(gzipped: AsyncIterable<Buffer>, folder: string, maxBytes: number): Promise<Measure> {
-  return writeMeasured(join(folder, RECORDS_FILE), async (append) => {
-    let bytes = 0;
-    const file = new Writable({
-      highWaterMark: 4 * GUNZIP_CHUNK_BYTES,
-      write(chunk: Buffer, _encoding, done) {
-        bytes += chunk.length;
-        if (bytes > maxBytes) done(oversized(maxBytes));
-        else
-          append(chunk)
-            .then(() => releaseInflated(chunk))
-            .then(() => done(), done);
-      },
-    });
-    // With input waiting and room for output, zlib works while this thread receives and hashes.
-    const options: ZlibOptions & TransformOptions = {
-      chunkSize: GUNZIP_CHUNK_BYTES,
-      writableHighWaterMark: 4 * BATCH_BYTES,
-    };
-    const gunzip = createGunzip(options);
-    let size = 0;
-    async function* counted(): AsyncGenerator<Buffer> {
-      for await (const chunk of gzipped) {
-        size += chunk.length;
-        yield chunk;
-      }
-    }
-    await pipeline(counted(), gunzip, file).catch((error: unknown) => {
-      if (!codeOf(error)?.startsWith("Z_")) throw error;
-      throw new BadArchive("malformed", `the records are not valid gzip: ${messageOf(error)}`);
-    });
-    // zlib ignores padding, which readers would be sent and stricter decoders refuse.
-    if (gunzip.bytesWritten !== size)
-      throw new BadArchive("malformed", "the gzipped records have bytes after their end");
-  });
-}
-
-const indexEntry = z.tuple([z.string(), z.string(), z.string(), z.int(), z.int().min(1)]);
-
-/** Queries trust the index, so its ranges must cover the records exactly. */
-async function checkIndex(folder: string, recordBytes: number): Promise<void> {
-  const wrong = new BadArchive("malformed", "index.jsonl does not describe the records");
-  let end = 0;
-  for await (const line of linesOf(createReadStream(join(folder, "index.jsonl")))) {
-    const entry = indexEntry.safeParse(parseJson(line)).data;
-    if (entry?.[3] !== end) throw wrong;
-    end += entry[4];
-  }
-  if (end !== recordBytes) throw wrong;
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+  throw new BadArchive("malformed", `${MANIFEST_ENTRY} is not valid: ${describeIssues(parsed.error)}`);
 }

@@ -1,164 +1,131 @@
 import type { Readable } from "node:stream";
 import type { Logger } from "pino";
-import { messageOf } from "../api/failure.ts";
-import type { Manifest, RevisionId } from "./archive.ts";
-import { BufferPool } from "./buffers.ts";
-import { discard, Layout, nameOf } from "./layout.ts";
-import { receiveArchive } from "./receive.ts";
-import { isDamage, measureFolder, StoredRevision } from "./stored-revision.ts";
+import { packLines } from "../fbc/pipeline/chunks.ts";
+import { BadArchive } from "./bad-archive.ts";
+import { CatalogStore, type Delivery, type Received, type StoreParts } from "./catalog-store.ts";
+import { ChunkReader } from "./chunk-reader.ts";
+import type { ChunkRef } from "./contents.ts";
+import { Format1Revision } from "./format1.ts";
+import { Layout } from "./layout.ts";
+import { Pack } from "./pack.ts";
+import type { RevisionId } from "./revision-id.ts";
+import { linesIn, type StoredRevision } from "./stored-revision.ts";
+import type { TarEntry } from "./tar.ts";
 
-interface Held {
-  id: RevisionId;
-  bytes: number;
-  verified?: { revision: StoredRevision; at: number };
-  unwantedSince?: number;
-}
+/** Makes a delivery of canonical records. It parses them, which the serving process itself never does. */
+export type Repack = <T>(records: AsyncIterable<Buffer>, use: (delivery: Readable) => Promise<T>) => Promise<T>;
 
-export interface Delivery {
-  /** The most that the archive, and the records once decompressed, may take. */
-  maxBytes: number;
-  /** Names the revision once all of it is verified. By throwing, it refuses it and nothing changes. */
-  accept(manifest: Manifest): RevisionId | Promise<RevisionId>;
-}
-
-export async function openStore(directory: string, { log }: { log: Logger }): Promise<Store> {
+export async function openStore(directory: string, { log, repack }: { log: Logger; repack: Repack }): Promise<Store> {
   const layout = new Layout(directory);
-  const held = new Map<string, Held>();
-  for (const id of await layout.recover())
-    held.set(nameOf(id), { id, bytes: await measureFolder(layout.folderOf(id)) });
-  return new Store(layout, held, log);
+  await layout.recover();
+  const store = new Store(layout, log, repack);
+  for (const { catalogUid, path } of await layout.packs()) store.of(catalogUid).chunks.adopt(await Pack.load(path));
+  for (const id of await layout.revisions()) await store.of(id.catalogUid).load(id);
+  return store;
 }
 
 /** The revisions on this replica's disk. */
 export class Store {
-  readonly #layout: Layout;
-  readonly #held: Map<string, Held>;
-  readonly #log: Logger;
-  readonly #buffers = new BufferPool();
-  readonly #turns = new Map<string, Promise<unknown>>();
+  readonly #parts: StoreParts;
+  readonly #repack: Repack;
+  readonly #catalogs = new Map<string, CatalogStore>();
   readonly #listeners: ((id: RevisionId) => void)[] = [];
 
-  constructor(layout: Layout, held: Map<string, Held>, log: Logger) {
-    this.#layout = layout;
-    this.#held = held;
-    this.#log = log;
+  constructor(layout: Layout, log: Logger, repack: Repack) {
+    const announce = (id: RevisionId): void => this.#listeners.forEach((listener) => listener(id));
+    this.#parts = { layout, log, reader: new ChunkReader(), announce };
+    this.#repack = repack;
+  }
+
+  of(catalogUid: string): CatalogStore {
+    const catalog = this.#catalogs.get(catalogUid) ?? new CatalogStore(catalogUid, this.#parts);
+    this.#catalogs.set(catalogUid, catalog);
+    return catalog;
   }
 
   list(): RevisionId[] {
-    return [...this.#held.values()].map(({ id }) => id);
+    return [...this.#catalogs.values()].flatMap((catalog) => catalog.list());
+  }
+
+  /** Those that `rebuild` would improve. */
+  outdated(): RevisionId[] {
+    return [...this.#catalogs.values()].flatMap((catalog) => catalog.outdated());
   }
 
   /** From memory. Only `open` tells whether the copy is sound. */
   has(id: RevisionId): boolean {
-    return this.#held.has(nameOf(id));
+    return this.#catalogs.get(id.catalogUid)?.has(id) ?? false;
   }
 
   bytes(): number {
-    return [...this.#held.values()].reduce((sum, { bytes }) => sum + bytes, 0);
+    return [...this.#catalogs.values()].reduce((sum, catalog) => sum + catalog.bytes(), 0);
   }
 
-  /** Called when a revision arrives, or is dropped as damaged or missing. */
+  /** Called when a revision arrives or is rebuilt, or is dropped as damaged or missing. */
   onChange(listener: (id: RevisionId) => void): void {
     this.#listeners.push(listener);
   }
 
-  /** A sound copy, verified on first use and whenever its files have been touched. A damaged one is dropped. */
-  async open(id: RevisionId): Promise<StoredRevision | undefined> {
-    if (!this.has(id)) return undefined;
-    return (await this.#untouched(id)) ?? this.#inTurn(id, () => this.#sound(id));
+  /**
+   * A copy whose records are sound. It is verified on first use, whenever its files have been touched, and if that was
+   * last done before `verifiedSince`, which finds damage that leaves no trace in a file's stat.
+   */
+  async open(id: RevisionId, verifiedSince?: number): Promise<StoredRevision | undefined> {
+    return this.has(id) ? this.of(id.catalogUid).open(id, verifiedSince) : undefined;
   }
 
-  /** Rejects with BadArchive when the archive is at fault. */
-  async receive(archive: Readable, delivery: Delivery): Promise<Manifest> {
-    const scratch = await this.#layout.newScratch();
+  /** Takes a revision that a replica sends. Rejects with BadArchive when the archive is at fault. */
+  async receiveCopy(id: RevisionId, archive: Readable, options: Omit<Delivery, "accept">): Promise<Received> {
+    const accept = (digest: string): RevisionId => {
+      if (digest !== id.digest) throw new BadArchive("mismatch", "it has other records than the revision");
+      return id;
+    };
+    const received = await this.of(id.catalogUid).receive(archive, { ...options, accept });
+    if (!received) throw new BadArchive("malformed", "it has no manifest");
+    return received;
+  }
+
+  /** The same from a replica that has it in format 1. */
+  receiveFormat1(id: RevisionId, archive: Readable, maxBytes: number): Promise<void> {
+    return this.#parts.layout.withScratch(async (folder) => {
+      const revision = await Format1Revision.receive(id, archive, folder, maxBytes);
+      if (!revision) throw new BadArchive("mismatch", "it has other records than the revision");
+      await this.rebuild(revision);
+    });
+  }
+
+  /** Makes a whole revision of format 2 from the records. Until that is stored, the revision is served as it is. */
+  async rebuild(revision: StoredRevision): Promise<void> {
+    const { id } = revision;
+    const { chunks } = this.of(id.catalogUid);
+    const findings: ChunkRef[] = [];
+    async function* findingsChunks(): AsyncGenerator<TarEntry> {
+      for await (const { id: chunk, bytes, data } of packLines(linesIn(revision, "findings"))) {
+        findings.push([chunk, bytes]);
+        yield [chunk, data];
+      }
+    }
+    const unpin = chunks.pin(() => findings.map(([chunk]) => chunk));
     try {
-      const manifest = await receiveArchive(archive, scratch, delivery.maxBytes);
-      const id = await delivery.accept(manifest);
-      await this.#inTurn(id, () => this.#commit(scratch, id));
-      return manifest;
+      // Findings name the source's files, which the records alone cannot tell.
+      if (revision.has("findings")) await chunks.add(findingsChunks());
+      const files = { notes: [], ...(revision.has("findings") && { findings }) };
+      const options = { maxBytes: Number.POSITIVE_INFINITY, files };
+      await this.#repack(revision.read("records"), (delivery) => this.receiveCopy(id, delivery, options));
     } finally {
-      await discard(scratch);
+      unpin();
     }
   }
 
-  /** Reads a revision again if it was last verified before `time`, for damage that leaves no trace in a file's stat. */
-  async scrub(id: RevisionId, time: number): Promise<void> {
-    const verified = this.#held.get(nameOf(id))?.verified;
-    await (verified && verified.at < time ? this.#inTurn(id, () => this.#verify(id)) : this.open(id));
-  }
-
-  /** Removes each revision that no call has wanted for `graceMs`, counted from its newest delivery at the earliest. */
-  async sweep(isWanted: (id: RevisionId) => boolean, graceMs: number): Promise<void> {
-    const now = performance.now();
-    const isDue = (held?: Held): boolean => held?.unwantedSince !== undefined && now - held.unwantedSince >= graceMs;
-    for (const held of this.#held.values()) {
-      held.unwantedSince = isWanted(held.id) ? undefined : (held.unwantedSince ?? now);
-    }
-    for (const { id } of [...this.#held.values()].filter(isDue)) {
-      await this.#inTurn(id, async () => {
-        if (!isDue(this.#held.get(nameOf(id))) || isWanted(id)) return;
-        await this.#remove(id);
-        this.#log.info(id, "swept a revision");
-      });
-    }
-  }
-
-  async #commit(scratch: string, id: RevisionId): Promise<void> {
-    const existing = await this.#sound(id);
-    if (!existing) {
-      await this.#layout.remove(id);
-      await this.#layout.commit(scratch, id);
-    }
-    const folder = this.#layout.folderOf(id);
-    const revision = existing ?? (await StoredRevision.load(id, folder, this.#buffers));
-    const verified = this.#held.get(nameOf(id))?.verified ?? { revision, at: performance.now() };
-    this.#held.set(nameOf(id), { id, bytes: await measureFolder(folder), verified });
-    if (!existing) this.#announce(id);
-  }
-
-  async #untouched(id: RevisionId): Promise<StoredRevision | undefined> {
-    const revision = this.#held.get(nameOf(id))?.verified?.revision;
-    return (await revision?.isUntouched()) ? revision : undefined;
-  }
-
-  async #sound(id: RevisionId): Promise<StoredRevision | undefined> {
-    return (await this.#untouched(id)) ?? this.#verify(id);
-  }
-
-  async #verify(id: RevisionId): Promise<StoredRevision | undefined> {
-    const held = this.#held.get(nameOf(id));
-    if (!held) return undefined;
-    try {
-      const revision = await StoredRevision.load(id, this.#layout.folderOf(id), this.#buffers);
-      await revision.verify();
-      held.verified = { revision, at: performance.now() };
-      return revision;
-    } catch (error) {
-      if (!isDamage(error)) throw error;
-      this.#log.error({ ...id, cause: messageOf(error) }, "dropping a damaged revision");
-      await this.#remove(id).finally(() => this.#announce(id));
-      return undefined;
-    }
-  }
-
-  #remove(id: RevisionId): Promise<void> {
-    this.#held.delete(nameOf(id));
-    return this.#layout.remove(id);
-  }
-
-  #announce(id: RevisionId): void {
-    for (const listener of this.#listeners) listener(id);
-  }
-
-  /** Runs the changes to one revision one after another. */
-  async #inTurn<Result>(id: RevisionId, change: () => Promise<Result>): Promise<Result> {
-    const name = nameOf(id);
-    const turn = (this.#turns.get(name) ?? Promise.resolve()).then(change, change);
-    this.#turns.set(name, turn);
-    try {
-      return await turn;
-    } finally {
-      if (this.#turns.get(name) === turn) this.#turns.delete(name);
+  /** Removes each revision that no call has wanted for `graceMs`, and the chunks that only such revisions used. */
+  async sweep(
+    isWanted: (id: RevisionId) => boolean,
+    graceMs: number,
+    isRunning: (job: string) => boolean,
+  ): Promise<void> {
+    for (const [uid, catalog] of this.#catalogs) {
+      await catalog.sweep(isWanted, graceMs, isRunning);
+      if (catalog.isEmpty && catalog.chunks.isIdle) this.#catalogs.delete(uid);
     }
   }
 }

@@ -1,35 +1,28 @@
 import { finished, type Readable } from "node:stream";
 import { extract } from "tar-stream";
 import { messageOf } from "../api/failure.ts";
-import { ARCHIVE_FILES, MANIFEST_FILE } from "./archive.ts";
 import { BadArchive, oversized } from "./bad-archive.ts";
+import type { TarEntry } from "./tar.ts";
 
-const MAX_MANIFEST_BYTES = 1024 * 1024;
-const ENTRY_ORDER = [...ARCHIVE_FILES, MANIFEST_FILE];
-
-/** Each file's chunks must be read to their end before the next file is asked for. */
-export async function* filesOf(
+/** The files of a tar, each whole. It never destroys `archive`, whose sender awaits a reply. */
+export async function* entriesOf(
   archive: Readable,
   maxBytes: number,
-): AsyncGenerator<{ name: string; chunks: AsyncIterable<Buffer> }> {
+  maxBytesOf: (name: string) => number,
+): AsyncGenerator<TarEntry> {
   const tar = extract();
   const stop = feed(archive, tar, maxBytes);
-  const entries = blamed(tar);
   try {
-    let next = await entries.next();
-    async function* joined(name: string, limit: number): AsyncGenerator<Buffer> {
-      for (let size = 0; !next.done && next.value.header.name === name; next = await entries.next()) {
-        if (next.value.header.type !== "file") throw wrongEntries();
-        size += next.value.header.size;
-        if (size > limit) throw oversized(limit);
-        yield* blamed(next.value as AsyncIterable<Buffer>);
-      }
+    for await (const entry of tar) {
+      const { name, size } = entry.header;
+      if (size > maxBytesOf(name)) throw oversized(maxBytesOf(name));
+      const parts: Buffer[] = [];
+      for await (const part of entry as AsyncIterable<Buffer>) parts.push(part);
+      yield [name, Buffer.concat(parts)];
     }
-    for (const name of ENTRY_ORDER) {
-      if (next.done || next.value.header.name !== name) throw wrongEntries();
-      yield { name, chunks: joined(name, name === MANIFEST_FILE ? MAX_MANIFEST_BYTES : maxBytes) };
-    }
-    if (!next.done) throw wrongEntries();
+  } catch (error) {
+    if (error instanceof BadArchive) throw error;
+    throw new BadArchive("malformed", `the archive is cut short or is not a tar: ${messageOf(error)}`);
   } finally {
     stop();
     tar.destroy();
@@ -50,18 +43,4 @@ function feed(archive: Readable, tar: ReturnType<typeof extract>, maxBytes: numb
     unwatch();
     archive.off("data", write);
   };
-}
-
-/** Marks the errors of reading the archive, to tell them from those of writing to the disk. */
-async function* blamed<Item>(items: AsyncIterable<Item>): AsyncGenerator<Item> {
-  try {
-    yield* items;
-  } catch (error) {
-    if (error instanceof BadArchive) throw error;
-    throw new BadArchive("malformed", `the archive is cut short or is not a tar: ${messageOf(error)}`);
-  }
-}
-
-function wrongEntries(): BadArchive {
-  return new BadArchive("malformed", `the archive must hold these files, in this order: ${ENTRY_ORDER.join(", ")}`);
 }

@@ -21,6 +21,8 @@ export interface Install {
   credentialHelpers: Record<string, string>;
   /** PEM certificates, trusted beside the system's roots. */
   authorities: ObjectReference[];
+  /** From a command line: the file of a client certificate, and that of its key if it has one of its own. */
+  clientCertificate?: ObjectReference[];
   /** A registries.conf: a File, or a ConfigMap with one under each key. */
   registries?: ObjectReference;
   limits: Limits;

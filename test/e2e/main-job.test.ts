@@ -44,8 +44,12 @@ async function podsStartedFor(job) {
 
 dumpClusterOnFailure();
 
-test("a private image is unpacked by a Job once its Secret exists, and another pod reads the exact bytes", async () => {
-  const { directory, sha256, bytes } = realCatalog("large-json") ?? generatedCatalog();
+const [CONTENT, contentOf] = process.env.CATALOG_DATA
+  ? ["large-json", realCatalog]
+  : ["a generated catalog", generatedCatalog];
+
+test(`a private image of ${CONTENT} is unpacked by a Job once its Secret exists, and another pod reads the exact bytes`, async () => {
+  const { directory, sha256, bytes } = contentOf(CONTENT);
   const registry = await startRegistry({ address: NODE_IP, password: "open sesame" });
   onTestFinished(async () => {
     await kubectl(["delete", `catalog/${NAME}`, `secret/${NAME}`, "--ignore-not-found"]);

@@ -19,7 +19,11 @@ import { startRegistry } from "../support/registry.ts";
 import { waitFor } from "../support/wait.ts";
 
 const NAME = "olm-takeover";
-const CRD = `crd/${CLUSTER_CATALOG_CRD.metadata.name}`;
+const CRDS = [
+  CLUSTER_CATALOG_CRD.metadata.name,
+  "clusterextensions.olm.operatorframework.io",
+  "certificates.cert-manager.io",
+].map((name) => `crd/${name}`);
 
 // The node's proxy may learn of the Service's new pods a moment after this one starts.
 const READER = `
@@ -55,7 +59,7 @@ afterAll(async () => {
   // Only a takeover that failed midway leaves the finalizer, and one that failed early leaves no object.
   await kubectl(release).catch(() => undefined);
   await inOlm(["delete", "statefulsets", "--all", "--cascade=foreground"]);
-  await kubectl(["delete", `catalog/${NAME}`, CRD, "--ignore-not-found"]);
+  await kubectl(["delete", `catalog/${NAME}`, ...CRDS, "--ignore-not-found"]);
   await kubectl(["apply", "-k", kustomization("deploy")]);
   await Promise.all([kubectl(["delete", "namespace", OLM_NAMESPACE, "--ignore-not-found"]), waitForRollout()]);
 });
@@ -73,7 +77,7 @@ test("after a takeover, a pod that trusts only the old CA reads the old and the 
   await create(olmObjects(certificate));
   await create(catalogdPod());
   await create({ apiVersion: "v1", kind: "ConfigMap", metadata: { name: "registry-ca" }, data: { "ca.crt": tls.ca } });
-  await kubectl(["wait", "--for=condition=Established", CRD]);
+  await waitFor(() => kubectl(["get", "clustercatalogs,clusterextensions,certificates", "--output=json"]));
   await create(clusterCatalog(NAME, { ref: `${registry.host}/hub:v1` }, { metadata: catalogdMetadata(NAME) }));
   const patchStatus = ["patch", "clustercatalog", NAME, "--subresource=status", "--type=merge"];
   await kubectl([...patchStatus, `--patch=${JSON.stringify({ status: old })}`]);

@@ -1,6 +1,6 @@
 // Revisions as a Job uploads them, sound or spoilt.
 import { randomBytes } from "node:crypto";
-import { readdirSync, readlinkSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { pack } from "tar-stream";
@@ -9,9 +9,9 @@ import { unpackRecords } from "./pipeline.ts";
 import { untar } from "./untar.ts";
 
 export async function makeRevision(records, key = randomBytes(16).toString("hex")) {
-  const { archive: tar, manifest } = await unpackRecords(records);
+  const { archive: tar, manifest, summary } = await unpackRecords(records);
   const text = canonicalLines(records);
-  return { tar, key, text, records, digest: digestOf(text), summary: manifest.revision };
+  return { tar, key, text, records, digest: digestOf(text), summary, manifest };
 }
 
 /** Hardly compressible, and by default more than the sockets' buffers take. */
@@ -38,9 +38,15 @@ export async function editArchive(tar, edit) {
   return buffer(packed);
 }
 
-export function storedFile(directory, { digest }, name) {
-  const folder = readdirSync(join(directory, "revisions")).find((each) => each.includes(digest.slice(7)));
-  return join(directory, "revisions", folder, name);
+export const packsIn = (directory) => readdirSync(join(directory, "packs")).map((it) => join(directory, "packs", it));
+
+/** Flips a bit in the stored chunk with which a revision's `file` ends. */
+export async function damage(directory, { tar, manifest }, file = "records") {
+  const chunk = (await untar(tar)).get(manifest.files[file].at(-1)[0]);
+  const path = packsIn(directory).find((each) => readFileSync(each).includes(chunk));
+  const content = readFileSync(path);
+  content[content.indexOf(chunk) + (chunk.length >> 1)] ^= 1;
+  writeFileSync(path, content);
 }
 
 export const litterIn = (directory) => readdirSync(join(directory, "scratch"), { recursive: true });

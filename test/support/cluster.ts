@@ -65,9 +65,9 @@ export const waitForRollout = () => kubectl(["rollout", "status", CONTROLLER, `-
  * Replaces the install with deploy/overlays/OVERLAY, or with the default one, on empty volumes. `extra` holds more
  * kustomization fields, such as `patches`. A test file that calls this ends with `afterAll(() => install())`.
  */
-export async function install(overlay, extra) {
+export async function install(overlay, extra, checkout = ".") {
   const directory = temporaryDirectory();
-  writeKustomization(directory, overlay ? `deploy/overlays/${overlay}` : "deploy", extra);
+  writeKustomization(directory, `${checkout}/deploy${overlay ? `/overlays/${overlay}` : ""}`, extra);
   await kubectl(["delete", "statefulsets,poddisruptionbudgets,networkpolicies", "--all", "--cascade=foreground"]);
   await kubectl(["delete", "persistentvolumeclaims", "--all"]);
   await kubectl(["apply", "-k", directory]);

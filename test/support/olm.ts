@@ -3,7 +3,14 @@ import { CLUSTER_CATALOG_CRD } from "./olm-crd.ts";
 
 export const OLM_NAMESPACE = "olmv1-system";
 export const CATALOGD_HOST = `catalogd-service.${OLM_NAMESPACE}.svc`;
-export const CATALOGD_NAMES = ["localhost", CATALOGD_HOST, `${CATALOGD_HOST}.cluster.local`];
+export const OWNER = "catalogd.operatorframework.io/owner";
+/** Those of the olm-v1 overlay's Certificate. */
+export const CATALOGD_NAMES = [
+  `catalog-unpacker.${OLM_NAMESPACE}.svc`,
+  "localhost",
+  CATALOGD_HOST,
+  `${CATALOGD_HOST}.cluster.local`,
+];
 const CATALOGD_ACCOUNT = "catalogd-controller-manager";
 const CATALOGD_LABELS = { "control-plane": "catalogd-controller-manager" };
 export const NAME_LABEL = "olm.operatorframework.io/metadata.name";
@@ -22,7 +29,28 @@ const inNamespace = (kind, name, fields, apiVersion = "v1") => ({
   ...fields,
 });
 
-/** A List for `kubectl create`, with this certificate as catalogd's. */
+/** A resource that takes any fields. */
+function looseCrd(group, kind, scope) {
+  const plural = `${kind.toLowerCase()}s`;
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: { group, scope, names: { kind, plural }, versions: [{ name: "v1", served: true, storage: true, schema }] },
+  };
+}
+
+/** A ClusterExtension of a package, with `installed` as the version that it runs. */
+export const clusterExtension = (name, packageName, { installed, ...catalog } = {}) => ({
+  apiVersion: "olm.operatorframework.io/v1",
+  kind: "ClusterExtension",
+  metadata: { name },
+  spec: { namespace: name, source: { sourceType: "Catalog", catalog: { packageName, ...catalog } } },
+  ...(installed && { status: { install: { bundle: { name: `${packageName}.v${installed}`, version: installed } } } }),
+});
+
+/** A List for `kubectl create`, with this certificate as the one that cert-manager would issue to us. */
 export function olmObjects({ ca, cert, key }) {
   const labels = { "pod-security.kubernetes.io/enforce": "restricted" };
   const ports = [
@@ -33,10 +61,13 @@ export function olmObjects({ ca, cert, key }) {
   const denyAll = { spec: { podSelector: {}, policyTypes: ["Ingress", "Egress"] } };
   const items = [
     CLUSTER_CATALOG_CRD,
+    looseCrd("olm.operatorframework.io", "ClusterExtension", "Cluster"),
+    looseCrd("cert-manager.io", "Certificate", "Namespaced"),
     { apiVersion: "v1", kind: "Namespace", metadata: { name: OLM_NAMESPACE, labels } },
     inNamespace("ServiceAccount", CATALOGD_ACCOUNT),
     inNamespace("Service", "catalogd-service", { spec: { selector: CATALOGD_LABELS, ports } }),
-    inNamespace("Secret", "catalogd-service-cert-git-version", { type: "kubernetes.io/tls", stringData }),
+    inNamespace("Secret", "catalog-unpacker-olm-tls", { type: "kubernetes.io/tls", stringData }),
+    inNamespace("Secret", "catalogd-service-cert-git-version", { stringData: { "ca.crt": ca } }),
     inNamespace("NetworkPolicy", "default-deny-all-traffic", denyAll, "networking.k8s.io/v1"),
   ];
   return { apiVersion: "v1", kind: "List", items };

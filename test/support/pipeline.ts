@@ -1,8 +1,10 @@
 import { buffer } from "node:stream/consumers";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
-import { packArchive } from "../../src/unpack/job/archive.ts";
+import { inflateBlocksSync } from "../../src/runtime/deflate.ts";
+import { packTar } from "../../src/store/tar.ts";
+import { deliveryOf } from "../../src/unpack/job/delivery.ts";
 import { readCatalog } from "../../src/fbc/pipeline/catalog.ts";
-import { temporaryDirectory } from "./catalogs.ts";
+import { digestOf, temporaryDirectory } from "./catalogs.ts";
 import { untar } from "./untar.ts";
 
 let scratch;
@@ -10,7 +12,8 @@ let scratch;
 export function pipelineOptions({ limits, ...rest } = {}) {
   scratch ??= temporaryDirectory();
   const worker = new URL("../../dist/parse-worker.js", import.meta.url);
-  return { scratch, worker, signal: new AbortController().signal, limits: { ...DEFAULT_LIMITS, ...limits }, ...rest };
+  const [signal, packing] = [new AbortController().signal, { version: "test", known: new Map() }];
+  return { scratch, worker, signal, packing, limits: { ...DEFAULT_LIMITS, ...limits }, ...rest };
 }
 
 export async function* streamOf(items) {
@@ -26,14 +29,23 @@ export function jsonLines(records) {
   return records.map((record) => `${JSON.stringify(record)}\n`).join("");
 }
 
-/** Runs the pipeline on a list or a stream of entries. Adds the `text`, and the `archive` with its `files` and `manifest`. */
+export const tarOf = (catalog, hints = [], held = new Set()) => packTar(deliveryOf(catalog, hints, held));
+
+/**
+ * Runs the pipeline on a list or a stream of entries. Adds the `text`, the `archive` that a Job would deliver, its
+ * `manifest`, the `files` that this names, and the `summary` that the server would note.
+ */
 export async function unpack(entries, { hints = [], ...options } = {}) {
   const catalog = await readCatalog(streamOf(entries), pipelineOptions(options));
   try {
     const text = (await buffer(catalog.records())).toString();
-    const archive = await buffer(packArchive(catalog, hints));
-    const files = Object.fromEntries(await untar(archive));
-    return { ...catalog, text, archive, files, manifest: JSON.parse(files["manifest.json"]) };
+    const archive = await buffer(tarOf(catalog, hints));
+    const chunks = await untar(archive);
+    const manifest = JSON.parse(chunks.get("manifest.json"));
+    const contentOf = (refs) => Buffer.concat(refs.map(([id, bytes]) => inflateBlocksSync(chunks.get(id), bytes)));
+    const files = Object.fromEntries(Object.entries(manifest.files).map(([name, refs]) => [name, contentOf(refs)]));
+    const summary = { ...manifest.result.revision, digest: digestOf(text), bytes: Buffer.byteLength(text) };
+    return { ...catalog, text, archive, files, manifest, summary };
   } finally {
     await catalog.dispose();
   }

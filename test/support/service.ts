@@ -2,16 +2,21 @@
 import { once } from "node:events";
 import http from "node:http";
 import https from "node:https";
+import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import pino from "pino";
 import { Registry } from "prom-client";
 import { onTestFinished } from "vitest";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
 import { createService } from "../../src/server/service.ts";
+import { childRepack } from "../../src/standalone/child-repack.ts";
 import { openStore } from "../../src/store/store.ts";
 import { temporaryDirectory } from "./catalogs.ts";
 
 export const log = pino({ level: "silent" });
+
+export const storeIn = (directory) =>
+  openStore(directory, { log, repack: childRepack(join(import.meta.dirname, "../../dist/repack.js")) });
 
 export class World {
   synced = true;
@@ -72,7 +77,7 @@ export class World {
 }
 
 export async function startService({ world = new World(), directory = temporaryDirectory(), tls, ...options } = {}) {
-  const store = await openStore(directory, { log });
+  const store = await storeIn(directory);
   const metrics = new Registry();
   const defaults = { defaultReadAccess: "Open", limits: DEFAULT_LIMITS };
   const service = createService({ ...world.ports, ...defaults, store, metrics, log, ...options });

@@ -6,9 +6,6 @@ export async function untar(bytes) {
   const parts = new Map();
   const tar = extract();
   tar.end(bytes);
-  for await (const entry of tar) {
-    const { name } = entry.header;
-    parts.set(name, [...(parts.get(name) ?? []), await buffer(entry)]);
-  }
-  return new Map([...parts].map(([name, chunks]) => [name, Buffer.concat(chunks)]));
+  for await (const entry of tar) parts.set(entry.header.name, await buffer(entry));
+  return parts;
 }

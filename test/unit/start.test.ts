@@ -26,9 +26,12 @@ async function start(args, cwd, isDone = ({ length }) => length > 0) {
   });
 }
 
-test("npm start with flags alone builds and serves the example", async () => {
-  const catalogs = await start([], temporaryDirectory());
-  expect(catalogs).toMatchObject([{ status: { revision: { packages: 2, findings: 0 } } }]);
+test("npm start with flags alone builds and serves the examples, with an update that is held for its harm", async () => {
+  const catalogs = await start([], temporaryDirectory(), ([, team]) => team?.status.proposed?.impact);
+  expect(catalogs).toMatchObject([
+    { status: { revision: { packages: 2, findings: 0 } } },
+    { status: { proposed: { reason: "AwaitingApproval", impact: { affected: 2, harmed: 1 } } } },
+  ]);
 });
 
 test("npm start serves only the source that it is given, relative to where it was typed", async () => {

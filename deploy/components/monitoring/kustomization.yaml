@@ -4,3 +4,4 @@ kind: Component
 resources:
   - service-monitor.yaml
   - alerts.yaml
+  - dashboard.yaml

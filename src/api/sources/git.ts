@@ -1,6 +1,8 @@
 import * as z from "zod";
 import {
   caConfigMap,
+  clientCertSecret,
+  semver,
   directory,
   matches,
   objectName,
@@ -45,10 +47,11 @@ const ref = withRules(
     branch: refName.optional().describe("A branch, whose newest commit is read. It may hold variables."),
     tag: refName.optional().describe("A tag. It may hold variables."),
     commit: commit.optional().describe("A whole commit hash."),
+    semver: semver.optional().describe('A range such as "~1.2". The highest tag in it is read.'),
   }),
   {
-    message: "must have exactly one of branch, tag and commit",
-    cel: "(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1 : 0) + (has(self.commit) ? 1 : 0) == 1",
+    message: "must have exactly one of branch, tag, commit and semver",
+    cel: "(has(self.branch) ? 1 : 0) + (has(self.tag) ? 1 : 0) + (has(self.commit) ? 1 : 0) + (has(self.semver) ? 1 : 0) == 1",
     holds: (named) => Object.values(named).filter((name) => name !== undefined).length === 1,
   },
 );
@@ -57,7 +60,7 @@ const fields = z.strictObject({
   repository: repository.describe(
     "The repository, as an https://, http:// or ssh:// URL or as user@host:path. Variables may stand after the host.",
   ),
-  ref: ref.describe("What to read: exactly one of branch, tag and commit."),
+  ref: ref.describe("What to read: exactly one of branch, tag, commit and semver."),
   directory: directory.optional().describe("The catalog's directory in the repository. When omitted, the whole tree."),
   authSecret: objectName
     .optional()
@@ -65,6 +68,7 @@ const fields = z.strictObject({
       "A Secret in the controller's namespace. Over HTTPS it holds username and password, which may be a token; when omitted, no credentials are sent. Over SSH it is required, and holds ssh-privatekey and known_hosts.",
     ),
   caConfigMap: caConfigMap.optional(),
+  clientCertSecret: clientCertSecret.optional(),
   pollInterval: pollInterval.optional(),
 });
 

@@ -1,5 +1,15 @@
 import * as z from "zod";
-import { caConfigMap, directory, matches, objectName, pollInterval, type SourceFields, withRules } from "../fields.ts";
+import {
+  caConfigMap,
+  clientCertSecret,
+  directory,
+  matches,
+  objectName,
+  pollInterval,
+  savedImage,
+  type SourceFields,
+  withRules,
+} from "../fields.ts";
 import { HOST, noCredentials, noVariableInHost, PORT } from "./url.ts";
 
 export const MAX_VALIDATOR_LENGTH = 256;
@@ -31,6 +41,8 @@ const fields = z.strictObject({
       "A Secret in the controller's namespace that holds username and password, or a bearer token as token. When omitted, no credentials are sent.",
     ),
   caConfigMap: caConfigMap.optional(),
+  clientCertSecret: clientCertSecret.optional(),
+  image: savedImage.optional(),
   pollInterval: pollInterval.optional(),
 });
 
@@ -46,6 +58,7 @@ export const exactHttp = fields
   .omit({ pollInterval: true })
   .extend({
     sha256: sha256.describe("The SHA-256 of the download."),
+    declared: z.boolean().optional().describe("Whether the spec gave that hash, so that only a Job downloads."),
     etag: validator.describe("The server's ETag, which makes a poll conditional."),
     lastModified: validator.describe("The server's Last-Modified, which does the same where there is no ETag."),
   })

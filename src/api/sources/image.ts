@@ -1,6 +1,8 @@
 import * as z from "zod";
 import {
   caConfigMap,
+  clientCertSecret,
+  semver,
   digest,
   directory,
   matches,
@@ -21,13 +23,14 @@ const DIGEST = "@sha256:[0-9a-f]{64}";
 const ref = withRules(
   z.string().max(1000),
   matches(
-    `^${HOST}${PATH}(${TAG}|${DIGEST}|${TAG}${DIGEST})$`,
+    `^(docker://|oci://)?${HOST}${PATH}(${TAG})?(${DIGEST})?$`,
     "must name a registry, a lower-case repository and a tag or a digest, as in registry.example/team/catalog:v1; no variable may stand in the host",
   ),
 );
 
 const fields = z.strictObject({
   ref: ref.describe("The image, with its registry and a tag or a digest. Variables may stand after the host."),
+  semver: semver.optional().describe('A range such as "~1.2", in place of a tag. The highest tag in it is read.'),
   pullSecret: objectName
     .optional()
     .describe(
@@ -38,6 +41,7 @@ const fields = z.strictObject({
     .optional()
     .describe("The catalog's directory in the image. When omitted, the image's configs label, or else /configs."),
   caConfigMap: caConfigMap.optional(),
+  clientCertSecret: clientCertSecret.optional(),
   insecureSkipTLSVerify: z
     .boolean()
     .optional()
@@ -51,14 +55,24 @@ const fields = z.strictObject({
     .describe("Accept only images signed with a cosign key. When omitted, signatures are not checked."),
 });
 
-export const imageSource = withRules(fields, {
-  message: "pollInterval cannot be used with a digest, which never moves; remove it or use a tag",
-  cel: "!has(self.pollInterval) || !self.ref.contains('@')",
-  holds: (image) => image.pollInterval === undefined || !image.ref.includes("@"),
-}).describe("An OCI or Docker image that holds a File-Based Catalog.");
+export const imageSource = withRules(
+  fields,
+  {
+    message: "pollInterval cannot be used with a digest, which never moves; remove it or use a tag",
+    cel: "!has(self.pollInterval) || !self.ref.contains('@')",
+    holds: (image) => image.pollInterval === undefined || !image.ref.includes("@"),
+  },
+  {
+    message:
+      "ref must have a tag or a digest, as in registry.example/team/catalog:v1, unless semver is set; then it must have neither",
+    cel: "has(self.semver) != self.ref.matches(':[^/]*$')",
+    holds: (image) => (image.semver !== undefined) !== /:[^/]*$/.test(image.ref),
+  },
+).describe("An OCI or Docker image that holds a File-Based Catalog.");
 
 /** The same source with `ref` pinned to a digest. */
-export const exactImage = fields.omit({ pollInterval: true }).extend({
+export const exactImage = fields.omit({ pollInterval: true, semver: true }).extend({
+  tag: z.string().max(128).optional().describe("The tag that semver chose."),
   publicKeyDigest: digest.optional().describe("The SHA-256 of the public key that verify named, in DER."),
 });
 

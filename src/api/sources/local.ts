@@ -1,10 +1,11 @@
 import * as z from "zod";
-import { digest, directory, pollInterval, type SourceFields } from "../fields.ts";
+import { digest, directory, pollInterval, savedImage, type SourceFields } from "../fields.ts";
 
 export const localSource = z
   .strictObject({
     path: z.string().min(1).max(4096).describe("A directory, a file or a tar archive."),
     directory: directory.optional().describe("The catalog's directory below the path or in the archive."),
+    image: savedImage.optional(),
     pollInterval: pollInterval.optional(),
   })
   .describe("A File-Based Catalog on this machine. Only a command line can name one.");

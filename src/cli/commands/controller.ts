@@ -34,6 +34,9 @@ export function controllerCommand(): Command {
         .default("Open"),
     )
     .option("--olm", "stand in for OLM v1's catalogd: serve its ClusterCatalogs, and offer Catalogs with spec.olm")
+    .addOption(
+      new Option("--olm-mirror", "offer Catalogs with spec.olm to OLM v1 through its own catalogd").conflicts("olm"),
+    )
     .option("--global-pull-secret <namespace/name>", "a pull secret to try after a Catalog's own", parseSecretName)
     .option(
       "--credential-helper <hostpattern=name>",

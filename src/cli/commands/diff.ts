@@ -80,8 +80,8 @@ async function diff(from: string | undefined, to: string | undefined, flags: Dif
   }
   const given = await extensions();
   const signal = interruptSignal();
-  const before = await graphsOfSource(from, "the first catalog", flags, signal);
-  const after = await graphsOfSource(to, "the second catalog", flags, signal);
+  const before = await graphsOfSource(from, "the first catalog", { ...flags, counterpart: to }, signal);
+  const after = await graphsOfSource(to, "the second catalog", { ...flags, counterpart: from }, signal);
   return report(compare(before, after, given), flags, signal);
 }
 

@@ -37,6 +37,11 @@ export function unpackCommand(): Command {
 
 async function unpack(source: string, flags: UnpackFlags): Promise<void> {
   const write = flags.output === undefined || flags.output === "-" ? printRecords : outputFile(flags.output);
+  if (/^(json|yaml|jsonl)$/.test(flags.output ?? "")) {
+    process.stderr.write(
+      `warning: -o names a file here, so this writes ./${flags.output}; the records are always JSON Lines\n`,
+    );
+  }
   const signal = interruptSignal();
   await withCatalog(source, flags, signal, async ({ findings, records }) => {
     tell(findings);

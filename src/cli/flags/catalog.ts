@@ -3,7 +3,11 @@ import type { PackageFilter } from "../../api/spec.ts";
 import { addLimitFlags, type LimitOptions } from "./limits.ts";
 import { addSourceFlags, type SourceOptions } from "./source.ts";
 
-export type CatalogFlags = SourceOptions & LimitOptions & PackageFilter;
+export interface CatalogFlags extends SourceOptions, LimitOptions, Pick<PackageFilter, "include" | "exclude"> {
+  filter?: string;
+  /** The SOURCE that this one is compared with, whose entry in an ImageSetConfiguration it may share. */
+  counterpart?: string;
+}
 
 export interface FormatFlag {
   format: "text" | "json";
@@ -13,7 +17,8 @@ export interface FormatFlag {
 export function addCatalogFlags(command: Command): Command {
   command
     .option("--include <packages>", "keep only these names or globs, separated by commas; may be repeated", addNames)
-    .option("--exclude <packages>", "drop these names or globs, even when included; may be repeated", addNames);
+    .option("--exclude <packages>", "drop these names or globs, even when included; may be repeated", addNames)
+    .option("--filter <file>", "cut it as a file says: packages:, a Catalog or an ImageSetConfiguration");
   return addLimitFlags(addSourceFlags(command));
 }
 

@@ -14,9 +14,13 @@ import { UsageError } from "../usage-error.ts";
 export const SOURCE_HELP =
   "a directory, file or archive; an image such as registry.example/team/catalog:v1; an http(s):// URL; or git+URL[#REF]";
 
-export function parseSource(argument: string, { directory, plainHttp }: SourceOptions): Source {
+export function parseSource(argument: string, options: SourceOptions): Source {
+  const { directory, plainHttp, image } = options;
+  const transported = parseTransport(argument, options);
+  if (transported) return transported;
   if (/^git\+[^/]*[:@]/.test(argument)) return { type: "git", git: parseGit(argument.slice("git+".length), directory) };
-  if (/^https?:\/\//.test(argument)) return { type: "http", http: checked(httpSource, { url: argument, directory }) };
+  if (/^https?:\/\//.test(argument))
+    return { type: "http", http: checked(httpSource, { url: argument, directory, image }) };
   const scheme = /^[A-Za-z][\w+.-]*:\/\//.exec(argument)?.[0];
   if (scheme) throw new UsageError(`a SOURCE cannot begin with ${scheme}; give ${SOURCE_HELP}`);
   if (argument === "") throw new UsageError(`the SOURCE is empty; give ${SOURCE_HELP}`);
@@ -28,7 +32,29 @@ export function parseSource(argument: string, { directory, plainHttp }: SourceOp
   if (!existsSync(argument)) {
     throw new Failure("NotFound", `${argument} does not exist; a SOURCE is ${SOURCE_HELP}`, { retry: "onChange" });
   }
-  return { type: "local", local: checked(localSource, { path: resolve(argument), directory }) };
+  return { type: "local", local: checked(localSource, { path: resolve(argument), directory, image }) };
+}
+
+/** The forms that skopeo and podman take. `oci://` is a registry to Flux and Helm, and a folder to oc-mirror. */
+function parseTransport(argument: string, options: SourceOptions): Source | undefined {
+  const [, transport, rest = ""] =
+    /^(docker:\/\/|oci:\/\/|(?:oci|oci-archive|docker-archive|dir):)(.+)/s.exec(argument) ?? [];
+  if (!transport || existsSync(argument)) return undefined;
+  const isPath =
+    !transport.endsWith("//") ||
+    (transport === "oci://" && (/^[./]/.test(rest) || existsSync(rest.replace(/[:/].*/, ""))));
+  if (isPath) {
+    const [, path = "", image = options.image] = existsSync(rest)
+      ? [rest, rest]
+      : (/^([^:]*)(?::(.+))?/s.exec(rest) ?? []);
+    return parseSource(resolve(path), { ...options, image });
+  }
+  const named = /^([^/]*[.:][^/]*|localhost)\//.test(rest) ? rest : `docker.io/${rest}`;
+  const ref = /:[^/]*$/.test(named) ? named : `${named}:latest`;
+  return {
+    type: "image",
+    image: checked(imageSource, { ref, directory: options.directory, plainHTTP: options.plainHttp }),
+  };
 }
 
 function parseGit(address: string, directory: string | undefined): GitSource {

@@ -8,6 +8,9 @@ import { UsageError } from "../usage-error.ts";
 
 export interface SourceOptions {
   directory?: string;
+  image?: string;
+  clientCert?: string;
+  clientKey?: string;
   authFile?: string;
   caFile?: string;
   plainHttp?: boolean;
@@ -18,6 +21,9 @@ export interface SourceOptions {
 export function addSourceFlags(command: Command): Command {
   return command
     .option("--directory <path>", "the catalog's directory inside the source")
+    .option("--image <name>", "which image to read, of several that are saved in the source")
+    .option("--client-cert <file>", "a PEM certificate for a server that asks for one")
+    .option("--client-key <file>", "its key (default: the certificate's file)")
     .option("--auth-file <file>", "registry credentials (default: podman's auth.json and Docker's config.json)")
     .option("--ca-file <file>", "PEM certificates to trust beside the system's roots")
     .option("--plain-http", "speak HTTP to the registry instead of HTTPS")
@@ -37,8 +43,11 @@ export function parseCredentialHelper(value: string, earlier: Record<string, str
 }
 
 export function installFrom(options: SourceOptions, limits: Limits, env: NodeJS.ProcessEnv): Install {
-  const { authFile, caFile, registriesConf, credentialHelper = {} } = options;
+  const { authFile, caFile, clientCert, clientKey, registriesConf, credentialHelper = {} } = options;
+  if (clientKey !== undefined && clientCert === undefined) throw new UsageError("--client-key needs --client-cert");
+  const key = clientKey === undefined ? [] : [namedFile("--client-key", clientKey)];
   return {
+    ...(clientCert !== undefined && { clientCertificate: [namedFile("--client-cert", clientCert), ...key] }),
     pullSecrets: authFile === undefined ? usualAuthFiles(env).map(fileReference) : [namedFile("--auth-file", authFile)],
     credentialHelpers: credentialHelper,
     authorities: caFile === undefined ? [] : [namedFile("--ca-file", caFile)],
@@ -52,7 +61,7 @@ function usualAuthFiles(env: NodeJS.ProcessEnv): string[] {
   const below = (directory: string | undefined, path: string): string | undefined => directory && join(directory, path);
   return [
     env.REGISTRY_AUTH_FILE,
-    below(env.XDG_RUNTIME_DIR, "containers/auth.json"),
+    below(env.XDG_RUNTIME_DIR, "containers/auth.json") ?? `/run/containers/${process.getuid?.()}/auth.json`,
     below(env.XDG_CONFIG_HOME || below(env.HOME, ".config"), "containers/auth.json"),
     below(env.DOCKER_CONFIG || below(env.HOME, ".docker"), "config.json"),
   ].flatMap((path) => (path && existsSync(path) ? [path] : []));

@@ -3,16 +3,24 @@ import type { CatalogStatus, Revision } from "../../api/status.ts";
 /** Where readers find the service. */
 export interface Address {
   url: string;
+  /** The host in the refs of images. When omitted, that of `url`. */
+  registry?: string;
   caBundle?: string;
 }
 
 /** Fills the fields that tell readers where to go. They follow the service when it moves. */
-export function withAddresses(status: CatalogStatus, name: string, { url, caBundle }: Address): CatalogStatus {
+export function withAddresses(
+  status: CatalogStatus,
+  name: string,
+  { url, registry = new URL(url).host, caBundle }: Address,
+  imageDigestOf: (revision: Revision) => string | undefined,
+): CatalogStatus {
   const base = `${url}/catalogs/${name}`;
-  const located = <T extends Revision>(revision: T): T => ({
-    ...revision,
-    url: `${base}/revisions/${revision.digest}`,
-  });
+  const located = <T extends Revision>(revision: T): T => {
+    const digest = imageDigestOf(revision) ?? revision.image?.split("@")[1];
+    const image = digest && `${registry}/catalogs/${name}@${digest}`;
+    return { ...revision, url: `${base}/revisions/${revision.digest}`, image };
+  };
   const { revision, proposed, history } = status;
   return {
     ...status,

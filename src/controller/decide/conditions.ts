@@ -10,7 +10,10 @@ export type Progress = "running" | "queued" | "awaitingNode" | FailureReport;
 export const OFFERED = "OfferedToOLM";
 
 /** Whether a Catalog with `spec.olm` has reached OLM. */
-export type Offer = Pick<Verdict, "holds" | "reason" | "message">;
+export type Offer = Pick<Verdict, "holds" | "reason" | "message"> & {
+  /** The served revision when it was judged. */
+  digest?: string;
+};
 
 export interface ConditionFacts {
   spec: CatalogSpec;
@@ -47,7 +50,7 @@ const failing = (failure: FailureReport): Verdict => ({
   stalled: failure.retry === "onChange",
 });
 
-const NO_ADAPTER = no("AdapterDisabled", "spec.olm needs the controller's --olm flag; install the olm-v1 overlay");
+const NO_ADAPTER = no("AdapterDisabled", "nothing feeds OLM; install the olm-mirror or the olm-v1 overlay");
 
 const UNSAVED = failing({ ...STORAGE_FULL, message: `the status cannot be saved: ${STORAGE_FULL.message}` });
 
@@ -71,9 +74,14 @@ export function withConditions(status: CatalogStatus, facts: ConditionFacts): Ca
       condition("Serving", servingOf(status, facts)),
       condition("Unpacked", unpacked),
       ...(ready.stalled && !underWay ? [condition("Stalled", { ...ready, holds: true })] : []),
-      ...(facts.spec.olm ? [condition(OFFERED, facts.offer ?? NO_ADAPTER)] : []),
+      ...(facts.spec.olm ? [condition(OFFERED, offeredOf(status, facts.offer))] : []),
     ],
   };
+}
+
+function offeredOf({ revision }: CatalogStatus, offer: Offer = NO_ADAPTER): Verdict {
+  const isBehind = offer.holds && offer.digest !== revision?.digest;
+  return isBehind ? no("Pending", "the new revision is on its way to OLM") : offer;
 }
 
 function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFacts): Verdict {

@@ -8,13 +8,14 @@ import { bounded, withFilters } from "./bounds.ts";
 import { withConditions } from "./conditions.ts";
 import { decideFetch } from "./fetch.ts";
 import { attemptFacts, progressOf, uploadCheckAt } from "./jobs.ts";
-import { copyOf, type Observed, type RevisionName } from "./observed.ts";
+import { copyKey, copyOf, type Observed, type RevisionName } from "./observed.ts";
 import { dropsPinned } from "./publish.ts";
 import { resolveDueAt } from "./resolve.ts";
 import { decideRestore, restoreDueAt } from "./restore.ts";
 import { decideServed } from "./serve.ts";
 
 const REPLICATION_RETRY_MS = 5000;
+const IMPACT_RETRY_MS = 10_000;
 
 export type Action =
   | { kind: "resolve" }
@@ -67,7 +68,8 @@ export function decide(observed: Observed): Decision {
   });
 
   const [restore, unpack] = [progressOf("restore", next, observed), progressOf("attempt", next, observed)];
-  const described = withConditions(withAddresses(next, metadata.name, observed.address), {
+  const located = withAddresses(next, metadata.name, observed.address, (it) => observed.images.get(copyKey(it)));
+  const described = withConditions(located, {
     ...observed,
     spec,
     generation: metadata.generation,
@@ -96,6 +98,7 @@ export function decide(observed: Observed): Decision {
       uploadCheckAt(observed),
       restoreDueAt(status.restore, served.missing),
       status.proposed?.reason === "ReplicationFailed" ? now + REPLICATION_RETRY_MS : undefined,
+      status.proposed?.impact?.incomplete && now + IMPACT_RETRY_MS,
     ),
   };
 }

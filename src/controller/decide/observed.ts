@@ -1,6 +1,6 @@
 import type { Catalog } from "../../api/catalog.ts";
 import type { FailureReport } from "../../api/failure.ts";
-import type { Revision } from "../../api/status.ts";
+import type { ImpactSummary, Revision } from "../../api/status.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 import type { Task } from "../../unpack/job/task.ts";
 import type { Install } from "../../unpack/unpacker.ts";
@@ -29,6 +29,10 @@ export interface Observed {
   copies: Map<string, Copy>;
   /** By `changesKey`, for each pair of those that can be compared. */
   changes: Map<string, Changes>;
+  /** By `changesKey`, for what may follow the served revision. Undefined when nothing is known to be installed from it. */
+  impacts?: Map<string, ImpactSummary>;
+  /** By `copyKey`, the digest of each revision's image that this replica can serve. */
+  images: Map<string, string | undefined>;
   /** How the `replicate` action of the reconcile before ended. */
   replication?: RevisionName & { failure?: FailureReport };
   /** Whether the last status could be kept only in memory, because the disk is full. */

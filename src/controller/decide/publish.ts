@@ -2,6 +2,7 @@ import type { CatalogSpec } from "../../api/spec.ts";
 import {
   type CatalogStatus,
   keptRevisions,
+  type ImpactSummary,
   type ProposedRevision,
   type PublishedRevision,
   type Revision,
@@ -23,6 +24,8 @@ export interface PublishFacts {
   request: string;
   /** Of the proposed revision. Undefined when it, or the served one, is not at hand. */
   changes: Changes | undefined;
+  /** Of the proposed revision. Undefined when the Catalog does not reach OLM, or no extensions can exist. */
+  impact?: ImpactSummary;
 }
 
 const HARMS_SHOWN = 5;
@@ -62,15 +65,28 @@ export function refusalOf({ digest, findings, firstFindings }: Revision, spec: C
 }
 
 function whyApprovalIsNeeded(proposed: Revision, status: CatalogStatus, facts: PublishFacts): string | undefined {
-  const { policy } = facts.spec.publish;
-  if (policy === "Manual") return "the policy is Manual";
+  const { policy, scope } = facts.spec.publish;
+  const installed = scope === "Installed" ? facts.impact : undefined;
+  const subject = `the policy is ${policy}`;
+  const unscoped = scope === "Installed" && !installed ? " (scope Installed needs spec.olm and OLM v1)" : "";
+  if (policy === "Manual" && !installed) return subject + unscoped;
   if (proposed.request !== facts.request) return "the spec has since named another source";
   if (policy === "Automatic" || proposed.digest === status.lost) return undefined;
-  if (status.lost) return "the policy is Guarded, and the revision to compare it with is lost";
-  if (!status.revision) return undefined;
-  if (!facts.changes) return "it cannot be compared with the served revision until both are restored";
-  const { harms } = facts.changes;
-  return harms.length > 0 ? `the policy is Guarded: ${firstFew(harms, HARMS_SHOWN)}` : undefined;
+  if (status.lost) return `${subject}, and the revision to compare it with is lost`;
+  if (status.revision && !facts.changes)
+    return "it cannot be compared with the served revision until both are restored";
+  const causes = [...causesIn(facts.impact, policy), ...((!installed && facts.changes?.harms) || [])];
+  return causes.length > 0 ? `${subject}${unscoped}: ${firstFew(causes, HARMS_SHOWN)}` : undefined;
+}
+
+/** Anyone may read a message, so it names no extension. */
+function causesIn(impact: ImpactSummary | undefined, policy: "Guarded" | "Manual"): string[] {
+  const { affected = 0, harmed = 0, incomplete } = impact ?? {};
+  return [
+    incomplete && `its impact on installed extensions is not known (${incomplete.message})`,
+    harmed > 0 && `harms ${countOf(harmed, "installed extension")}`,
+    policy === "Manual" && affected > harmed && `affects ${countOf(affected, "installed extension")}`,
+  ].filter((cause) => typeof cause === "string");
 }
 
 /** Whether going from one status to the other would drop a pinned revision that has yet to be published. */
@@ -117,6 +133,13 @@ export function trimHistory(history: PublishedRevision[] = [], spec: CatalogSpec
 
 /** A revision without what only its place in the status adds. */
 export function bare(revision: Revision & Partial<PublishedRevision & ProposedRevision>): Revision {
-  const { publishedAt: _publishedAt, reason: _reason, message: _message, ...rest } = revision;
+  const {
+    publishedAt: _publishedAt,
+    reason: _reason,
+    message: _message,
+    heldAt: _heldAt,
+    impact: _impact,
+    ...rest
+  } = revision;
   return rest;
 }

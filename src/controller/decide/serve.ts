@@ -1,6 +1,9 @@
+import { wholeSeconds } from "./conditions.ts";
 import type { CatalogStatus, Revision } from "../../api/status.ts";
 import { changesKey, copyKey, isAtHand, type Observed } from "./observed.ts";
 import { bare, type Hold, holdOf, nextServed, type PublishFacts, publish, trimHistory } from "./publish.ts";
+
+const NOT_ASSESSED = { affected: 0, harmed: 0, incomplete: { message: "a revision is being restored" } };
 
 export interface Served {
   status: CatalogStatus;
@@ -14,7 +17,7 @@ export interface Served {
 
 /** Applies the rules of publish.ts to what the volumes really hold. A new revision first needs a second copy. */
 export function decideServed(given: CatalogStatus, observed: Observed): Served | { replicate: Revision } {
-  const { catalog, request, changes, replication, now } = observed;
+  const { catalog, request, changes, impacts, replication, now } = observed;
   const { spec } = catalog;
   const has = (revision: Revision): boolean => isAtHand(revision, observed);
   // Under a pin nothing can take a lost revision's place, so it is waited for again.
@@ -24,6 +27,7 @@ export function decideServed(given: CatalogStatus, observed: Observed): Served |
     spec,
     request: request.hash,
     changes: changes.get(changesKey(revision, proposed)),
+    impact: impacts && (impacts.get(changesKey(revision, proposed)) ?? NOT_ASSESSED),
   });
 
   const next = nextServed(before, factsOf(before));
@@ -40,9 +44,12 @@ export function decideServed(given: CatalogStatus, observed: Observed): Served |
 
   const { proposed, revision } = after;
   const hold = proposed && (holdOf(proposed, after, factsOf(after)) ?? setback);
+  const heldAt = catalog.status.proposed?.heldAt ?? wholeSeconds(now);
+  const impact = impacts?.get(changesKey(revision, proposed));
   const status = {
     ...after,
-    proposed: proposed && hold && { ...bare(proposed), ...hold, changes: factsOf(after).changes?.summary },
+    proposed: proposed &&
+      hold && { ...bare(proposed), ...hold, heldAt, impact, changes: factsOf(after).changes?.summary },
     history: trimHistory(after.history, spec),
   };
   return { status, serving: revision !== undefined && has(revision), ...missingOf(status, next, observed) };

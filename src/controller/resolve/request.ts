@@ -67,7 +67,8 @@ function requireShort(source: Source, filter: PackageFilter | undefined): void {
 }
 
 function filterOf(packages: PackageFilter | undefined): PackageFilter | undefined {
-  return packages?.include?.length || packages?.exclude?.length ? packages : undefined;
+  const { include, exclude, select, headsOnly } = packages ?? {};
+  return include?.length || exclude?.length || select?.length || headsOnly ? packages : undefined;
 }
 
 async function variablesOf({ spec }: Catalog, references: References): Promise<Record<string, string>> {

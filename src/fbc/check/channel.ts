@@ -28,26 +28,33 @@ function checkEntries(entries: ChannelEntry[], report: Report): void {
     seen.add(name);
     if (skips?.includes("")) report("entry-empty-skip", `has an empty item in the skips of ${quote(name)}`);
     if (skipRange && !parseRange(skipRange)) {
-      const fix = 'write it like ">=1.0.0 <1.2.0", with three-part versions and no ^ or ~';
+      const withoutV = skipRange.replace(/(?<![\w.+-])v(?=\d)/gi, "");
+      const fix = parseRange(withoutV)
+        ? `drop the "v", as in ${quote(withoutV)}`
+        : 'write it like ">=1.0.0 <1.2.0", with three-part versions and no v, ^ or ~';
       report("entry-invalid-skip-range", `gives ${quote(name)} the invalid skipRange ${quote(skipRange)}; ${fix}`);
     }
   }
 }
 
 function checkChain(head: string, entries: ChannelEntry[], report: Report): void {
-  const replaced = new Map(entries.map(({ name, replaces }) => [name, replaces]));
-  const skipped = new Set(entries.flatMap(({ skips = [] }) => skips));
-  const chain = new Set([head]);
-  for (let next = replaced.get(head); next && !skipped.has(next); next = replaced.get(next)) {
-    if (chain.has(next)) {
-      report("channel-replaces-cycle", `has a cycle: following replaces from ${quote(next)} leads back to it`);
-      break;
-    }
-    chain.add(next);
-  }
-  for (const name of replaced.keys()) {
-    if (chain.has(name) || skipped.has(name)) continue;
+  const { cycle, stranded } = followChain(head, entries);
+  if (cycle) report("channel-replaces-cycle", `has a cycle: following replaces from ${quote(cycle)} leads back to it`);
+  for (const name of stranded) {
     const why = `it is not on the replaces chain from the head ${quote(head)}, and no entry skips it`;
     report("channel-stranded-entry", `strands ${quote(name)}: ${why}`);
   }
+}
+
+/** Follows `replaces` from the head. An entry is stranded if that does not reach it and no entry skips it. */
+export function followChain(head: string, entries: ChannelEntry[]): { cycle?: string; stranded: string[] } {
+  const replaced = new Map(entries.map(({ name, replaces }) => [name, replaces]));
+  const skipped = new Set(entries.flatMap(({ skips = [] }) => skips));
+  const chain = new Set([head]);
+  let cycle: string | undefined;
+  for (let next = replaced.get(head); next && !skipped.has(next) && !cycle; next = replaced.get(next)) {
+    if (chain.has(next)) cycle = next;
+    chain.add(next);
+  }
+  return { cycle, stranded: [...replaced.keys()].filter((name) => !chain.has(name) && !skipped.has(name)) };
 }

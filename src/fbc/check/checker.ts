@@ -49,6 +49,10 @@ export class Checker {
       const message = "the catalog has no records; check its directory, its .indexignore and the package filter";
       findings.push({ rule: "catalog-empty", severity: "error", message });
     }
+    if (findings.length === 0 && this.#packages.length === 0) {
+      const message = "the catalog has records but no package, so nothing can be installed from it";
+      findings.push({ rule: "catalog-no-packages", severity: "warning", message });
+    }
     return { findings, packages: this.#packages.sort((a, b) => byName(a.graph, b.graph)) };
   }
 
@@ -63,7 +67,7 @@ export function hashOf(content: Uint8Array | string): string {
   return createHash("sha256").update(content).digest().toString("base64url", 0, 15);
 }
 
-function packageOf(keys: RecordKeys): string {
+export function packageOf(keys: RecordKeys): string {
   return keys.schema === "olm.package" ? keys.name : keys.package;
 }
 

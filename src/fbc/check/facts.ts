@@ -32,6 +32,13 @@ export function examine(fields: Fields, keys: RecordKeys, limits: Limits): Facts
 
 function examineBySchema(fields: Fields, keys: RecordKeys, limits: Limits, report: Report): Facts {
   const read = <T>(shape: Shape<T>): T => readShape(shape, fields, "", "record-field-type", report);
+  if (isTemplate(fields, keys)) {
+    report(
+      "catalog-template",
+      "is part of a template, not a catalog; run opm alpha render-template on it, and use what that prints",
+    );
+    return {};
+  }
   switch (keys.schema) {
     case "olm.package":
       return examinePackage(read(packageRecord), keys, report);
@@ -49,6 +56,12 @@ function examineBySchema(fields: Fields, keys: RecordKeys, limits: Limits, repor
     default:
       return {};
   }
+}
+
+/** The oldest kind of template has no schema of its own: its bundles are nothing but an image. */
+function isTemplate(fields: Fields, { schema }: RecordKeys): boolean {
+  const isBareBundle = schema === "olm.bundle" && Object.keys(fields).length === 2 && "image" in fields;
+  return isBareBundle || /^olm\.(template\.|semver$|composite(\.|$))/.test(schema);
 }
 
 function examinePackage({ defaultChannel }: ReturnType<typeof packageRecord>, keys: RecordKeys, report: Report): Facts {

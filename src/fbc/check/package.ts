@@ -8,9 +8,8 @@ export interface Member extends RecordKeys, Facts {
   file: string;
   line: number;
   hash: string;
-  /** Where the pipeline keeps its canonical bytes. */
-  offset: number;
-  length: number;
+  /** Gives its canonical bytes, where they are kept. */
+  read?: () => Buffer;
 }
 
 /** The records of one package. Of several with one name, the first stands for all. */

@@ -3,6 +3,9 @@ export const RULES = [
   "file-unreadable",
   "limit-exceeded",
   "catalog-empty",
+  "catalog-no-packages",
+  "catalog-template",
+  "catalog-wrong-directory",
   "record-missing-schema",
   "record-field-type",
   "package-missing-name",
@@ -49,6 +52,10 @@ export const RULES = [
   "deprecation-missing-message",
   "filter-matches-nothing",
   "filter-drops-dependency",
+  "filter-leaves-nothing",
+  "filter-drops-stranded",
+  "filter-keeps-older",
+  "filter-needs-default-channel",
 ] as const;
 
 export type Rule = (typeof RULES)[number];

@@ -29,6 +29,13 @@ export const integer = scalar("a whole number", 0, (value): value is number => N
 export const anything: Shape<unknown> = (value) => value;
 
 export const base64: Shape<string> = (value, path, faults) => {
+  // Go also takes the bytes as a list of numbers.
+  if (
+    Array.isArray(value) &&
+    value.every((byte) => byte === null || (Number.isInteger(byte) && byte >= 0 && byte < 256))
+  ) {
+    return Buffer.from(value).toString("base64");
+  }
   const written = text(value, path, faults);
   if (isBase64(written) || isBase64(written.replace(/[\r\n]/g, ""))) return written;
   faults.push(`${path} must be base64 with padding`);

@@ -1,54 +1,62 @@
 import { setImmediate } from "node:timers/promises";
-import type { Batch, ReadOptions } from "./batch.ts";
 import type { Document } from "../read/text-window.ts";
+import type { Run } from "./batch.ts";
+import { isBoundary } from "./chunks.ts";
 import { Parsers } from "./parsers.ts";
 import { holdRefusal, type Piece, type Segment } from "./piece.ts";
-import type { Spool } from "./spool.ts";
+import { emptySegment, type Segments } from "./segments.ts";
 import { limitExceeded } from "./unreadable.ts";
 
 const BATCH_BYTES = 2 ** 20;
 const BATCH_DOCUMENTS = 2000;
+/** A run is the unit of reuse, so this is about what an edit costs to parse and upload again. */
+const MEAN_RUN_BYTES = 128 * 1024;
+const MAX_RUN_BYTES = 384 * 1024;
 
-interface Run {
+interface Batched {
   piece: Piece;
   segment: Segment;
-  documents: Batch["runs"][number];
+  run: Run;
 }
 
-/** Gathers documents of any files into batches, has them read, and puts the results in the spool and the pieces. */
+/** Cuts documents into runs, gathers those of any files into batches, and has them read. */
 export class Batcher {
-  readonly #spool: Spool;
-  readonly #options: ReadOptions;
+  readonly #segments: Segments;
   readonly #parsers: Parsers;
   readonly #underWay = new Set<Promise<void>>();
   /** Fresh buffers cost page faults and, by their number, full garbage collections. */
   readonly #spares: Buffer[] = [];
   #buffer: Buffer = Buffer.allocUnsafeSlow(BATCH_BYTES);
-  #filled = 0;
-  #documents = 0;
-  #runs: Run[] = [];
+  #batch: Batched[] = [];
+  #batchBytes = 0;
+  #batchDocuments = 0;
+  /** The run that is still growing. Its bytes follow the batch's, and its documents count from there. */
+  #open: Batched | undefined;
   #bytesUnderWay = 0;
   #recordBytes = 0;
   #failure: { error: unknown } | undefined;
 
-  constructor(spool: Spool, options: ReadOptions, worker: URL | undefined) {
-    this.#spool = spool;
-    this.#options = options;
-    this.#parsers = new Parsers(options, worker);
+  constructor(segments: Segments, worker: URL | undefined) {
+    this.#segments = segments;
+    this.#parsers = new Parsers(segments.options, worker);
   }
 
   /** Copies the document. When the result is a promise, wait for it before adding more. */
   add(piece: Piece, { format, line, bytes }: Document): Promise<void> | undefined {
-    const full = this.#filled + bytes.length > this.#buffer.length || this.#documents === BATCH_DOCUMENTS;
-    if (full) this.#send(Math.max(BATCH_BYTES, bytes.length));
-    const start = this.#filled;
-    this.#filled += bytes.copy(this.#buffer, start);
-    this.#documents++;
-    this.#runOf(piece).documents.push({ format, line, start, end: this.#filled });
+    if (this.#open?.piece !== piece) this.#closeRun();
+    const start = this.#openBytes();
+    const end = start + bytes.length;
+    const full = this.#batchBytes + end > this.#buffer.length || this.#batchDocuments >= BATCH_DOCUMENTS;
+    if (full) this.#send(Math.max(BATCH_BYTES, end));
+    bytes.copy(this.#buffer, this.#batchBytes + start);
+    this.#open ??= { piece, segment: emptySegment(line), run: [] };
+    const count = this.#open.run.push({ format, line, start, end });
+    if (end >= MAX_RUN_BYTES || count === BATCH_DOCUMENTS || isBoundary(bytes, MEAN_RUN_BYTES)) this.#closeRun();
     return full ? this.#waitUntilBelow((2 * this.#parsers.threadCount + 1) * BATCH_BYTES) : undefined;
   }
 
   async finish(): Promise<void> {
+    this.#closeRun();
     this.#send(0);
     await this.#waitUntilBelow(1);
   }
@@ -57,20 +65,34 @@ export class Batcher {
     return this.#parsers.stop();
   }
 
-  #runOf(piece: Piece): Run {
-    const last = this.#runs.at(-1);
-    if (last?.piece === piece) return last;
-    const segment = { offset: 0, length: 0, notesOffset: 0, notesLength: 0 };
-    const run = { piece, segment, documents: [] };
+  #openBytes(): number {
+    return this.#open?.run.at(-1)?.end ?? 0;
+  }
+
+  #closeRun(): void {
+    if (!this.#open) return;
+    const { piece, segment, run } = this.#open;
+    const offset = this.#batchBytes;
+    const bytes = this.#buffer.subarray(offset, offset + this.#openBytes());
+    this.#open = undefined;
     // Unlike push, this leaves no spare room, which counts when there are half a million files.
     piece.segments = piece.segments.concat(segment);
-    this.#runs.push(run);
-    return run;
+    if (this.#segments.reuse(segment, bytes, run)) return;
+    this.#batch.push({
+      piece,
+      segment,
+      run: run.map((it) => ({ ...it, start: offset + it.start, end: offset + it.end })),
+    });
+    this.#batchBytes += bytes.length;
+    this.#batchDocuments += run.length;
   }
 
   #send(nextBytes: number): void {
-    const size = this.#buffer.length;
-    const task: Promise<void> = this.#read(this.#buffer.subarray(0, this.#filled), this.#runs)
+    const sent = this.#buffer;
+    const size = sent.length;
+    this.#buffer = (nextBytes === BATCH_BYTES && this.#spares.pop()) || Buffer.allocUnsafeSlow(nextBytes);
+    sent.copy(this.#buffer, 0, this.#batchBytes, this.#batchBytes + this.#openBytes());
+    const task: Promise<void> = this.#read(sent.subarray(0, this.#batchBytes), this.#batch)
       .catch((error: unknown) => {
         this.#failure ??= { error };
       })
@@ -80,10 +102,9 @@ export class Batcher {
       });
     this.#underWay.add(task);
     this.#bytesUnderWay += size;
-    this.#buffer = (nextBytes === BATCH_BYTES && this.#spares.pop()) || Buffer.allocUnsafeSlow(nextBytes);
-    this.#filled = 0;
-    this.#documents = 0;
-    this.#runs = [];
+    this.#batch = [];
+    this.#batchBytes = 0;
+    this.#batchDocuments = 0;
   }
 
   async #waitUntilBelow(bytes: number): Promise<void> {
@@ -93,18 +114,17 @@ export class Batcher {
     if (this.#failure) throw this.#failure.error;
   }
 
-  async #read(bytes: Buffer, runs: Run[]): Promise<void> {
-    const { limits } = this.#options;
-    const result = await this.#parsers.read({ bytes, runs: runs.map(({ documents }) => documents) });
+  async #read(bytes: Buffer, batch: Batched[]): Promise<void> {
+    const { limits } = this.#segments.options;
+    const result = await this.#parsers.read({ bytes, runs: batch.map(({ run }) => run) });
     this.#recordBytes += result.records.length;
     if (this.#recordBytes > limits.unpackedBytes) throw limitExceeded("unpackedBytes", limits);
-    let { offset } = this.#spool.append(result.records);
-    let notesOffset = this.#spool.append(Buffer.from(result.notes)).offset;
-    for (const [index, { piece, segment }] of runs.entries()) {
-      const { recordBytes = 0, noteBytes = 0, refusal } = result.runs[index] ?? {};
-      Object.assign(segment, { offset, length: recordBytes, notesOffset, notesLength: noteBytes });
-      offset += recordBytes;
-      notesOffset += noteBytes;
+    this.#segments.fill(
+      batch.map(({ segment }) => segment),
+      result,
+    );
+    for (const [index, { piece }] of batch.entries()) {
+      const refusal = result.runs[index]?.refusal;
       if (refusal) holdRefusal(piece, refusal);
     }
     const { buffer } = result.records;

@@ -11,3 +11,8 @@ export type Entry =
   | { kind: "hardlink"; path: string; target: string }
   /** Removes what has arrived at or below `path`, which is empty for the whole tree, except what `spare` names. */
   | { kind: "remove"; path: string; spare?: ReadonlySet<string> };
+
+/** What macOS and git leave in a folder, and all that is below it. */
+export function isLitter(path: string): boolean {
+  return /(^|\/)(\._[^/]*|\.DS_Store|__MACOSX|\.git)(\/|$)/.test(path);
+}

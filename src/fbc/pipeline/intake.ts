@@ -1,12 +1,12 @@
 import { untilAborted } from "../../runtime/abort.ts";
-import type { ReadOptions } from "./batch.ts";
+import type { Limits } from "../limits.ts";
 import { textOf } from "../../runtime/text.ts";
 import { refusalOf } from "../read/refusal.ts";
 import { Splitter } from "../read/splitter.ts";
-import type { Entry } from "./entry.ts";
+import { type Entry, isLitter } from "./entry.ts";
 import { Batcher } from "./batcher.ts";
 import { holdRefusal, type Piece } from "./piece.ts";
-import type { Spool } from "./spool.ts";
+import type { Segments } from "./segments.ts";
 import { type CatalogFile, Tree } from "./tree.ts";
 import { limitExceeded } from "./unreadable.ts";
 
@@ -16,7 +16,8 @@ export interface Progress {
   bytes: number;
 }
 
-export interface IntakeOptions extends ReadOptions {
+export interface IntakeOptions {
+  limits: Limits;
   /** The built parse-worker.js. Without it, all is parsed on this thread. */
   worker?: URL;
   signal: AbortSignal;
@@ -30,10 +31,10 @@ const NOTHING = new Uint8Array();
 /** Turns each file into a piece as it arrives, and gives those that are part of the catalog in the end. */
 export async function takeIn(
   entries: AsyncIterable<Entry>,
-  spool: Spool,
+  segments: Segments,
   options: IntakeOptions,
 ): Promise<CatalogFile[]> {
-  const batcher = new Batcher(spool, { limits: options.limits, filter: options.filter }, options.worker);
+  const batcher = new Batcher(segments, options.worker);
   try {
     // A source that has stalled must not delay an abort.
     return await untilAborted(new Intake(batcher, options).run(entries), options.signal);
@@ -62,6 +63,7 @@ class Intake {
         continue;
       }
       this.#countFile(entry.path);
+      if (isLitter(entry.path)) continue;
       if (entry.kind === "file") this.#tree.put(entry.path, await this.#readFile(entry.path, entry.content));
       else if (entry.kind === "symlink") this.#tree.put(entry.path, { target: entry.target });
       else this.#tree.hardlink(entry.path, entry.target);

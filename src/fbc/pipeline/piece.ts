@@ -1,10 +1,18 @@
+import type { Run } from "./batch.ts";
 import type { Refusal } from "../read/refusal.ts";
 import type { Extent } from "./spool.ts";
 
-/** Some of a file's canonical records, by their place in the spool. */
+/** What became of one run: its canonical records, notes and chunks, by their place in the spool. */
 export interface Segment extends Extent {
   notesOffset: number;
   notesLength: number;
+  packedOffset: number;
+  /** The run's first line in its file. */
+  line: number;
+  /** A hash of all that its notes depend on. */
+  key: string | undefined;
+  /** Set while the notes are an earlier Job's, and there are no records or chunks. */
+  unparsed: { text: Extent; run: Run } | undefined;
 }
 
 /** What became of one file. */

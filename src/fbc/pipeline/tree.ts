@@ -1,3 +1,4 @@
+import { ANNEX_POINTER } from "../read/pointers.ts";
 import { byBytes } from "../order.ts";
 import { INDEX_IGNORE, IgnoreRules } from "../read/index-ignore.ts";
 import { OR_IGNORE } from "../read/refusal.ts";
@@ -68,6 +69,7 @@ export class Tree {
   }
 
   #follow(path: string, target: string): Piece {
+    if (target.includes(".git/annex/objects/")) return refusedPiece(ANNEX_POINTER);
     const found = resolve(this.#root, path);
     if (typeof found !== "string") return found;
     return refusedPiece(`this links to ${quote(target)}, which ${found}; put a file in its place, ${OR_IGNORE}`);

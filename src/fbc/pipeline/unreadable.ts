@@ -17,16 +17,19 @@ const RULE_OF: Record<Refusal["reason"], Rule> = {
 export class UnreadableFiles extends Failure {
   readonly findings: Finding[];
 
-  constructor(first: RefusedFile, others: RefusedFile[]) {
+  /** A `cause` is told in place of them all. */
+  constructor(first: RefusedFile, others: RefusedFile[], cause?: Finding) {
     const more = others.length > 0 ? ` (${countOf(others.length, "more file")} cannot be read)` : "";
-    super(first.reason, `${placeOf(first)}${first.message}${more}`, { retry: "onChange" });
-    this.findings = [first, ...others].map(({ reason, message, file, line }) => ({
-      rule: RULE_OF[reason],
-      severity: "error",
-      message,
-      file,
-      line,
-    }));
+    super(first.reason, cause?.message ?? `${placeOf(first)}${first.message}${more}`, { retry: "onChange" });
+    this.findings = cause
+      ? [cause]
+      : [first, ...others].map(({ reason, message, file, line }) => ({
+          rule: RULE_OF[reason],
+          severity: "error",
+          message,
+          file,
+          line,
+        }));
   }
 }
 

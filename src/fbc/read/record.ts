@@ -45,10 +45,14 @@ function fold(key: string): string {
   return key.toUpperCase().toLowerCase();
 }
 
-/** Finds a field whatever its case, as Go does. */
+/** Finds a field's key whatever its case, as Go does. */
+export function keyFor(fields: Fields, name: string): string | undefined {
+  if (Object.hasOwn(fields, name)) return name;
+  return Object.keys(fields).find((other) => other.length === name.length && fold(other) === fold(name));
+}
+
 export function fieldOf(fields: Fields, name: string): unknown {
-  if (Object.hasOwn(fields, name)) return fields[name];
-  const key = Object.keys(fields).find((other) => other.length === name.length && fold(other) === fold(name));
+  const key = keyFor(fields, name);
   return key === undefined ? undefined : fields[key];
 }
 
@@ -68,17 +72,21 @@ export function keysOf(record: ParsedRecord): RecordKeys {
     }
     spellings.set(fold(key), key);
   }
-  const valueOf = (name: string): string => keyValue(record, spellings.get(name));
-  return { schema: valueOf("schema"), package: valueOf("package"), name: valueOf("name") };
+  const valueOf = (name: string): string => keyValue(record, spellings.get(name), name === "package");
+  const schema = valueOf("schema");
+  const name = keyValue(record, spellings.get("name"), schema === "olm.package");
+  return { schema, package: valueOf("package"), name };
 }
 
-function keyValue(record: ParsedRecord, key: string | undefined): string {
+/** OLM keeps each record as PACKAGE/SCHEMA/NAME.json, so no key may lead out of its package's folder. */
+function keyValue(record: ParsedRecord, key: string | undefined, isPackage: boolean): string {
   if (key === undefined) return "";
   const value = record.fields[key];
-  if (typeof value === "string" && value !== ".." && !value.includes("/")) return wellFormed(value);
+  const harmful = isPackage ? /^\.\.$|\// : /(^|\/)\.\.(\/|$)/;
+  if (typeof value === "string" && !harmful.test(value)) return wellFormed(value);
   const { line, written } = locate(record, key);
   if (typeof value === "string") {
-    const why = 'may not hold "/" or be "..", because OLM builds file paths from it';
+    const why = `may not ${isPackage ? 'hold "/" or be ".."' : 'have ".." as a step'}, because OLM builds file paths from it`;
     throw new Refused(line, `${key} ${quote(value)} ${why}; rename it`);
   }
   const fix = typeof value === "object" ? "give it a value in quotes" : `put it in quotes: ${key}: "${written}"`;

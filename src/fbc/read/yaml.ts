@@ -1,3 +1,5 @@
+import { type Listener, withGoLineBreaks } from "./go-line-breaks.ts";
+import { refusePointer } from "./pointers.ts";
 import { type LoadOptions, loadAll, type State, YAMLException } from "js-yaml";
 import { type Limits, maxValuesOf } from "../limits.ts";
 import { clip, printable } from "../wording.ts";
@@ -10,6 +12,8 @@ import { GO_YAML_SCHEMA } from "./yaml-schema.ts";
 const MERGED_KEY_BYTES = 16;
 /** js-yaml counts a scalar as a level, and so a node that it first tries as a key. */
 const EXTRA_LEVELS = 2;
+/** Each costs a parse of the document. */
+const MAX_REPAIRS = 50;
 
 /** What pasting from a web page leaves. The parser's own complaint about it points elsewhere. */
 const PASTED: [sign: RegExp, message: string][] = [
@@ -26,14 +30,27 @@ export function contentStart(text: string): number {
 /** Parses one document as opm does. The value may hold cycles and repeats, which the caller must bound. */
 export function parseYaml(text: string, firstLine: number, limits: Limits): unknown {
   refuseJsonComment(text, firstLine);
-  return parseShortened(text, limits) ?? load(text, firstLine, limits);
+  refusePointer(text, firstLine);
+  return parseWithGoBreaks(text, limits) ?? parseShortened(text, limits) ?? load(text, firstLine, limits);
+}
+
+/** Undefined where there are none, and where opm would refuse the text for them: they are then ordinary characters. */
+function parseWithGoBreaks(written: string, limits: Limits): unknown {
+  const { text, listener } = withGoLineBreaks(written) ?? {};
+  try {
+    return text === undefined ? undefined : load(text, 1, limits, listener);
+  } catch (error) {
+    refusalOf(error);
+    return undefined;
+  }
 }
 
 /** Undefined wherever the shortcut might give another result, or a message that is not about the real text. */
 function parseShortened(whole: string, limits: Limits): unknown {
   const { text, scalars } = withoutLongScalars(whole) ?? {};
   if (!text || !scalars) return undefined;
-  const restore = (state: State & { tag?: string; anchor?: string | null }): void => {
+  const restore = (event: string, state: State & { tag?: string; anchor?: string | null }): void => {
+    if (event !== "close") return;
     // The tag "?" marks a plain scalar that has resolved to text.
     const scalar = state.tag === "?" && state.anchor === null ? scalars.get(state.result) : undefined;
     if (scalar === undefined) return;
@@ -49,7 +66,7 @@ function parseShortened(whole: string, limits: Limits): unknown {
   }
 }
 
-function load(text: string, firstLine: number, limits: Limits, onNode?: (state: State) => void): unknown {
+function load(text: string, firstLine: number, limits: Limits, listener?: Listener, repairs = 0): unknown {
   // Keys are nodes too.
   let nodesLeft = 2 * maxValuesOf(limits);
   const options: LoadOptions & { maxDepth: number; maxTotalMergeKeys: number } = {
@@ -58,21 +75,36 @@ function load(text: string, firstLine: number, limits: Limits, onNode?: (state: 
     maxDepth: limits.depth + EXTRA_LEVELS,
     maxTotalMergeKeys: Math.min(text.length * limits.aliasExpansion, limits.recordBytes) / MERGED_KEY_BYTES,
     listener(event, state) {
+      listener?.(event, state);
       if (event !== "close") return;
       if (--nodesLeft < 0) throw tooManyValues(firstLine, limits);
       refuseWhatJsonLacks(state, firstLine);
-      onNode?.(state);
     },
   };
   let documents: unknown[];
   try {
     documents = loadAll(text, null, options);
   } catch (error) {
-    throw error instanceof YAMLException ? explain(error, text, firstLine, limits) : error;
+    if (!(error instanceof YAMLException)) throw error;
+    const repaired = repairs < MAX_REPAIRS && !listener && withoutEscapedQuotes(text, error);
+    if (repaired) return load(repaired, firstLine, limits, undefined, repairs + 1);
+    throw explain(error, text, firstLine, limits);
   }
   if (documents.length <= 1) return documents[0];
   const line = lineAt(text, text.search(/^\.\.\./m), firstLine);
   throw new Refused(line, 'a second document starts without a separator; put a line "---" between records');
+}
+
+/** Go takes `\'` between double quotes. Only the parser's complaint tells that this is where it stands. */
+function withoutEscapedQuotes(text: string, { reason, mark }: YAMLException): string | undefined {
+  const start = mark.position - 1 + Number(text.startsWith("\ufeff"));
+  if (reason !== "unknown escape sequence" || !text.startsWith("\\'", start)) return undefined;
+  const [rest = ""] = /^(?:[^"\\]+|\\[^])*/.exec(text.slice(start)) ?? [];
+  return (
+    text.slice(0, start) +
+    rest.replace(/\\[^]/g, (pair) => (pair === "\\'" ? "'" : pair)) +
+    text.slice(start + rest.length)
+  );
 }
 
 function refuseWhatJsonLacks(state: State, firstLine: number): void {

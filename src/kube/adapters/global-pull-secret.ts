@@ -1,11 +1,10 @@
-import type { V1Secret } from "@kubernetes/client-node";
+import type { V1Pod, V1Secret } from "@kubernetes/client-node";
+import { GLOBAL_PULL_SECRET_COPY } from "../../api/reference.ts";
 import { stableJson } from "../../runtime/hash.ts";
 import { ignoring } from "../client/api.ts";
 import type { Cluster } from "../client/cluster.ts";
 import { repeat } from "../client/repeat.ts";
 import { Watch } from "../client/watch.ts";
-
-export const GLOBAL_PULL_SECRET_COPY = "catalog-unpacker-global-pull-secret";
 
 export interface SecretName {
   namespace: string;
@@ -18,12 +17,18 @@ export interface SecretName {
  */
 export function copyGlobalPullSecret(
   cluster: Cluster,
-  secrets: Watch<V1Secret>,
-  from: SecretName | undefined,
+  { copies: secrets, from, pod }: { copies: Watch<V1Secret>; from: SecretName | undefined; pod: V1Pod | undefined },
   signal: AbortSignal,
 ): void {
   const { api, log } = cluster;
   const path = `${cluster.path("secrets")}/${GLOBAL_PULL_SECRET_COPY}`;
+  // The copy goes with the StatefulSet.
+  const ownerReferences = pod?.metadata?.ownerReferences?.map(({ apiVersion, kind, name, uid }) => ({
+    apiVersion,
+    kind,
+    name,
+    uid,
+  }));
   // A watch of one name is what a Role with resourceNames allows.
   const original =
     from &&
@@ -41,10 +46,12 @@ export function copyGlobalPullSecret(
     if (!wanted) {
       if (copy) await api.delete(path);
     } else if (!copy) {
-      const metadata = { name: GLOBAL_PULL_SECRET_COPY };
+      const metadata = { name: GLOBAL_PULL_SECRET_COPY, ownerReferences };
       await api.create(cluster.path("secrets"), { metadata, data: wanted.data }).catch(ignoring("AlreadyExists"));
-    } else if (stableJson(copy.data ?? {}) !== stableJson(wanted.data ?? {})) {
-      await api.replace(path, { metadata: copy.metadata, data: wanted.data }).catch(ignoring("Conflict"));
+    } else if (stableJson([copy.data, copy.metadata?.ownerReferences]) !== stableJson([wanted.data, ownerReferences])) {
+      await api
+        .replace(path, { metadata: Object.assign({}, copy.metadata, { ownerReferences }), data: wanted.data })
+        .catch(ignoring("Conflict"));
     }
   });
   original?.onChange(sync);

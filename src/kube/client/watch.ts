@@ -22,13 +22,16 @@ export interface WatchOptions {
   namesOnly?: boolean;
   /** The server ends each watch after this long, so one that stays silent for longer has a dead connection. */
   watchSeconds?: number;
+  /** Called when `listError` has changed. */
+  onListed?: () => void;
   log: Logger;
   signal: AbortSignal;
 }
 
 interface Page<T> {
   metadata: { resourceVersion: string; continue?: string };
-  items: T[];
+  /** Null in an empty list of names. */
+  items: T[] | null;
 }
 
 type WatchEvent<T> =
@@ -44,6 +47,8 @@ export class Watch<T extends KubeObject> {
   #objects = new Map<string, T>();
   /** How far the watch has come. Undefined when a new list is needed. */
   #version: string | undefined;
+  /** Why it is not known to be current. */
+  listError: unknown = new Error("the first list has not arrived");
 
   constructor(options: WatchOptions) {
     this.#options = options;
@@ -75,20 +80,36 @@ export class Watch<T extends KubeObject> {
       const started = performance.now();
       let askedMs = 0;
       try {
-        this.#version ??= await this.#list();
+        this.#version ??= await this.#list().catch((error: unknown) => {
+          this.#noteList(error);
+          throw error;
+        });
         onListed();
+        this.#noteList(undefined);
         await this.#watch(this.#version);
       } catch (error) {
         // 410 says that our version is too old; after a restore of etcd other answers say that it is too new.
         if (error instanceof ApiError && error.status !== 429) this.#version = undefined;
         askedMs = waitAskedBy(error);
         // Events have no bookmarks, so a quiet watch of them ends in a 410 every few minutes.
-        const level = error instanceof ApiError && error.status === 410 ? "debug" : "warn";
+        const isUsual = error instanceof ApiError && (error.status === 410 || (error.status === 404 && failures > 1));
+        const level = isUsual ? "debug" : "warn";
         if (!signal.aborted) log[level]({ path }, `the watch broke, and starts again: ${messageOf(error)}`);
       }
       if (performance.now() - started > RETRIES.longestMs) failures = 0;
       await pause(Math.max(failures && backoffMs(failures, RETRIES), askedMs), signal);
     }
+  }
+
+  /** Whether the cluster has no such resource. */
+  get isMissing(): boolean {
+    return this.listError instanceof ApiError && this.listError.status === 404;
+  }
+
+  #noteList(error: unknown): void {
+    const isNews = messageOf(error) !== messageOf(this.listError);
+    this.listError = error;
+    if (isNews) this.#options.onListed?.();
   }
 
   async #list(): Promise<string> {
@@ -98,7 +119,7 @@ export class Watch<T extends KubeObject> {
       const path = this.#pathWith({ limit: String(PAGE_SIZE), continue: page?.metadata.continue ?? "" });
       const headers = this.#accepting("PartialObjectMetadataList");
       page = await this.#limited(LIST_TIMEOUT_MS, (signal) => this.#options.api.get<Page<T>>(path, signal, headers));
-      for (const object of page.items) objects.set(nameOf(object), this.#trimmed(object));
+      for (const object of page.items ?? []) objects.set(nameOf(object), this.#trimmed(object));
     } while (page.metadata.continue);
 
     const before = this.#objects;

@@ -3,11 +3,9 @@ import type { Catalog } from "../../api/catalog.ts";
 import { REVISION_HEADER } from "../../api/content.ts";
 import { conditionOf, keptRevisions, type Revision } from "../../api/status.ts";
 import type { Catalogs, Jobs } from "../../controller/ports.ts";
-import { idOf } from "../../store/archive.ts";
-import { nameOf } from "../../store/layout.ts";
-import type { Store } from "../../store/store.ts";
-import { isDamage, type StoredRevision } from "../../store/stored-revision.ts";
-import { AnswerCache } from "./answer-cache.ts";
+import { isDamage } from "../../store/files.ts";
+import { idOf } from "../../store/revision-id.ts";
+import { Rebuilding, type StoredRevision } from "../../store/stored-revision.ts";
 import type { Guard } from "../http/authorization.ts";
 import type { Validators } from "../http/preconditions.ts";
 import type { Copies } from "../replication/copies.ts";
@@ -19,8 +17,13 @@ import type { ContentRoute } from "../http/routes.ts";
 
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
 
+/** An SVG may hold scripts, which a browser would run if it were opened as a page. */
+export const UNTRUSTED_IMAGE = {
+  "x-content-type-options": "nosniff",
+  "content-security-policy": "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox",
+};
+
 interface Parts {
-  store: Store;
   copies: Copies;
   catalogs: Catalogs;
   jobs: Jobs;
@@ -38,7 +41,6 @@ interface Question {
 export class Content {
   readonly #parts: Parts;
   readonly #queries = new Queries();
-  readonly #cache = new AnswerCache();
   /** Reading and writing dates is slow enough to show in the rate of short answers. */
   readonly #dates = new WeakMap<Catalog["status"], Validators["modified"]>();
 
@@ -62,12 +64,15 @@ export class Content {
   }
 
   async #sendOnce(response: ServerResponse, question: Question): Promise<void> {
-    const { catalog, revision } = question;
-    const id = idOf(catalog, revision);
-    const key = `${nameOf(id)} ${response.req.url}`;
-    const cached = this.#parts.store.has(id) ? this.#cache.get(key) : undefined;
-    const answer = cached ?? (await this.#cache.keep(key, await this.#answer(question)));
-    await sendAnswer(response, answer, this.#headers(question), this.#modifiedOf(question));
+    try {
+      await sendAnswer(response, await this.#answer(question), this.#headers(question), this.#modifiedOf(question));
+    } catch (error) {
+      if (!(error instanceof Rebuilding)) throw error;
+      throw new Refusal(
+        503,
+        `what this route needs of revision ${question.revision.digest} is being rebuilt from its records`,
+      );
+    }
   }
 
   /** Findings can change with no publish, so they have no date. */
@@ -87,6 +92,8 @@ export class Content {
         return this.#queries.metas(stored, { schema: value("schema"), package: value("package"), name: value("name") });
       case "package":
         return this.#queries.package(stored, route.package ?? "");
+      case "icon":
+        return this.#queries.icon(stored, route.package ?? "");
       case "packages":
         return this.#queries.packages(stored, { q: value("q"), provides: value("provides") });
       case "graphs":
@@ -132,6 +139,7 @@ export class Content {
       [REVISION_HEADER]: revision.digest,
       "cache-control": `${isProtected ? "private" : "public"}, ${isFixed ? "max-age=31536000, immutable" : "no-cache"}`,
       vary: isProtected ? VARY_BY_TOKEN : "Accept-Encoding",
+      ...(route.name === "icon" && UNTRUSTED_IMAGE),
     };
   }
 }

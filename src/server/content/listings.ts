@@ -35,8 +35,15 @@ export async function sendCatalog(response: ServerResponse, catalog: Catalog, gu
   await sendListing(response, listingOf(catalog));
 }
 
+/** A URL's query may hold a signature, and which extensions are installed is for those who may read the Catalog. */
+function withoutSecrets(key: string, value: unknown): unknown {
+  if (key === "names") return undefined;
+  const isAddress = (key === "url" || key === "repository") && typeof value === "string";
+  return isAddress ? value.replace(/^([a-z+]+:\/\/)?[^/]*@/, "$1").replace(/[?#].*/, "") : value;
+}
+
 function sendListing(response: ServerResponse, value: unknown): Promise<void> {
-  const body = Buffer.from(`${JSON.stringify(value)}\n`);
+  const body = Buffer.from(`${JSON.stringify(value, withoutSecrets)}\n`);
   const etag = `"sha256:${createHash("sha256").update(body).digest("hex")}"`;
   const answer = compressedOnDemand("application/json", { etag, bytes: body.length, read: () => [body] });
   return sendAnswer(response, answer, { "cache-control": "private, no-cache", vary: VARY_BY_TOKEN });

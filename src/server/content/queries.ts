@@ -1,30 +1,38 @@
+import { buffer } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
-import type { PackageGraph } from "../../fbc/graph.ts";
+import { iconOf } from "../../fbc/icon.ts";
 import { imagesOf } from "../../fbc/images.ts";
 import { compileSearch, type Search } from "../../fbc/search.ts";
-import { diffRevisions } from "../../store/diff.ts";
-import { RECORDS_FILE } from "../../store/layout.ts";
+import type { FileName } from "../../store/contents.ts";
+import { diffRevisions, graphLines, graphsOf } from "../../store/graphs.ts";
 import { RecordIndex, type RecordQuery } from "../../store/record-index.ts";
-import { type ByteRange, lengthOf, type StoredFile, type StoredRevision } from "../../store/stored-revision.ts";
+import { type IndexEntry, lengthOf, linesIn, type StoredRevision } from "../../store/stored-revision.ts";
 import { Refusal } from "../http/refusal.ts";
-import { type Answer, type Body, compressedOnDemand } from "../http/representation.ts";
+import { type Answer, type Body, bodyOf, chunksOf, compressedOnDemand, gzipTagOf } from "../http/representation.ts";
 
-/** Of index files. In memory an index takes about four times as much. */
-const INDEX_CACHE_BYTES = 4 * 2 ** 20;
+/** An entry takes about 250 bytes. */
+const INDEX_CACHE_ENTRIES = 64_000;
+const COMPUTED_CACHE_BYTES = 8 * 2 ** 20;
 const LIST_CHUNK_LENGTH = 32 * 1024;
+/** The record is parsed for its icon. */
+const MAX_ICON_RECORD_BYTES = 2 * 2 ** 20;
 
 /** The answers of the content routes, each from one revision's files. */
 export class Queries {
-  readonly #indexes = new LRUCache<string, Promise<RecordIndex>>({ maxSize: INDEX_CACHE_BYTES });
+  readonly #indexes = new SharedCache<RecordIndex>(INDEX_CACHE_ENTRIES, ({ size }) => size);
+  /** Answers that must be made whole before they are sent. Their readers share one copy. */
+  readonly #computed = new SharedCache<Buffer>(COMPUTED_CACHE_BYTES, ({ length }) => length);
 
   all(revision: StoredRevision): Answer {
-    const { files, revision: summary } = revision.manifest;
-    return {
-      type: "application/jsonl",
-      identity: wholeFile(revision, RECORDS_FILE, summary.digest),
-      // Equal records may have been compressed differently, so these bytes have a tag of their own.
-      gzip: wholeFile(revision, "records.jsonl.gz", files["records.jsonl.gz"].digest),
-    };
+    const identity = bodyOf({
+      digest: revision.id.digest,
+      bytes: revision.bytes,
+      read: (range) => revision.read("records", range),
+    });
+    const gzip = revision.gzip();
+    return gzip
+      ? { type: "application/jsonl", identity, gzip: bodyOf(gzip) }
+      : compressedOnDemand("application/jsonl", identity);
   }
 
   async metas(revision: StoredRevision, query: RecordQuery): Promise<Answer> {
@@ -33,105 +41,118 @@ export class Queries {
   }
 
   async package(revision: StoredRevision, name: string): Promise<Answer> {
-    const ranges = (await this.#indexOf(revision)).findPackage(name);
-    if (ranges.length === 0) throw new Refusal(404, `there is no package "${name}"; api/v1/packages lists them`);
-    return records(revision, ranges);
+    const entries = (await this.#indexOf(revision)).findPackage(name);
+    if (entries.length === 0) throw new Refusal(404, `there is no package "${name}"; api/v1/packages lists them`);
+    return records(revision, entries);
+  }
+
+  async icon(revision: StoredRevision, name: string): Promise<Answer> {
+    const [entry] = (await this.#indexOf(revision)).find({ schema: "olm.package", package: "", name });
+    const record = entry && entry.length <= MAX_ICON_RECORD_BYTES && (await buffer(copies(revision.records([entry]))));
+    const icon = record && iconOf(JSON.parse(record.toString()));
+    if (!icon) throw new Refusal(404, `there is no icon of a package "${name}"`);
+    const image = Buffer.from(icon.base64, "base64");
+    return compressedOnDemand(icon.type, { etag: `"${revision.id.digest}"`, bytes: image.length, read: () => image });
   }
 
   /** With no names, those of every package. */
   graphs(revision: StoredRevision, names: ReadonlySet<string>): Answer {
-    const isWanted = (line: string): boolean => names.size === 0 || names.has(JSON.parse(line).name);
-    return compressedOnDemand("application/json", {
-      etag: `"${revision.manifest.files["graphs.jsonl"].digest}"`,
-      read: () => jsonList("graphs", revision.lines("graphs.jsonl"), isWanted),
-    });
-  }
-
-  images(revision: StoredRevision, since: StoredRevision | undefined): Answer {
-    return compressedOnDemand("application/json", {
-      etag: `"${revision.id.digest}"`,
-      async *read() {
-        const images = await imagesOf(graphsOf(revision), since && graphsOf(since));
-        yield* jsonList(
-          "images",
-          images.map((use) => JSON.stringify(use)),
-          () => true,
-        );
-      },
-    });
+    return list(revision, "graphs", () => graphLines(revision, names.size > 0 ? names : undefined));
   }
 
   packages(revision: StoredRevision, search: Search): Answer {
     const matches = compileSearch(search);
-    return compressedOnDemand("application/json", {
-      etag: `"${revision.manifest.files["packages.jsonl"].digest}"`,
-      read: () => jsonList("packages", revision.lines("packages.jsonl"), (line) => matches(JSON.parse(line))),
+    return list(revision, "packages", async function* () {
+      for await (const line of linesIn(revision, "packages")) if (matches(JSON.parse(line))) yield line;
     });
   }
 
   findings(revision: StoredRevision): Answer {
-    return compressedOnDemand("application/json", {
-      etag: `"${revision.manifest.files["findings.jsonl"].digest}"`,
-      read: () => jsonList("findings", revision.lines("findings.jsonl"), () => true),
-    });
+    return list(revision, "findings", () => linesIn(revision, "findings"));
+  }
+
+  images(revision: StoredRevision, since: StoredRevision | undefined): Answer {
+    return this.#fromGraphs("images", [revision, since], async () => ({
+      images: await imagesOf(graphsOf(revision), since && graphsOf(since)),
+    }));
   }
 
   diff(from: StoredRevision, to: StoredRevision): Answer {
+    return this.#fromGraphs("diff", [to, from], () => diffRevisions(from, to));
+  }
+
+  #fromGraphs(name: string, revisions: (StoredRevision | undefined)[], compute: () => Promise<object>): Answer {
+    const key = [name, ...revisions.map((revision) => revision?.tagOf("graphs"))].join("-");
+    const whole = (): Promise<Buffer> =>
+      this.#computed.get(key, async () => Buffer.from(`${JSON.stringify(await compute())}\n`));
     return compressedOnDemand("application/json", {
-      etag: `"${to.id.digest}"`,
+      etag: `"${key}"`,
       async *read() {
-        yield Buffer.from(`${JSON.stringify(await diffRevisions(from, to))}\n`);
+        const body = await whole();
+        for (let at = 0; at < body.length; at += LIST_CHUNK_LENGTH) yield body.subarray(at, at + LIST_CHUNK_LENGTH);
       },
     });
   }
 
   #indexOf(revision: StoredRevision): Promise<RecordIndex> {
-    const { digest, bytes } = revision.manifest.files["index.jsonl"];
-    const cached = this.#indexes.get(digest);
-    if (cached) return cached;
-    const index = RecordIndex.load(revision);
-    // An index larger than the cache is kept alone, rather than read for each request.
-    this.#indexes.set(digest, index, { size: Math.min(bytes + 1, INDEX_CACHE_BYTES) });
-    index.catch(() => this.#indexes.delete(digest));
-    return index;
+    return this.#indexes.get(revision.tagOf("index"), () => RecordIndex.load(revision));
   }
 }
 
-function wholeFile(revision: StoredRevision, name: StoredFile, digest: string): Body {
-  return {
-    etag: `"${digest}"`,
-    bytes: revision.sizeOf(name),
-    read: () => revision.read(name),
-    readRange: (range) => revision.read(name, [range]),
-  };
+/** Callers that ask at once share one computation. */
+class SharedCache<Value> {
+  readonly #values: LRUCache<string, Promise<Value>>;
+  readonly #sizeOf: (value: Value) => number;
+
+  constructor(maxSize: number, sizeOf: (value: Value) => number) {
+    this.#values = new LRUCache({ maxSize });
+    this.#sizeOf = sizeOf;
+  }
+
+  get(key: string, compute: () => Promise<Value>): Promise<Value> {
+    const known = this.#values.get(key);
+    if (known) return known;
+    const value = compute();
+    this.#values.set(key, value, { size: 1 });
+    value.then(
+      (result) => {
+        // One that is larger than the cache is kept alone, rather than made for each request.
+        const size = Math.min(this.#sizeOf(result) + 1, this.#values.maxSize);
+        this.#values.set(key, Promise.resolve(result), { size });
+      },
+      () => this.#values.delete(key),
+    );
+    return value;
+  }
 }
 
-function records(revision: StoredRevision, ranges: ByteRange[]): Answer {
-  return compressedOnDemand("application/jsonl", {
-    etag: `"${revision.id.digest}"`,
-    bytes: lengthOf(ranges),
-    read: () => revision.read(RECORDS_FILE, ranges),
+function records(revision: StoredRevision, entries: IndexEntry[]): Answer {
+  const etag = `"${revision.id.digest}"`;
+  const identity: Body = { etag, bytes: lengthOf(entries), read: () => revision.records(entries) };
+  const gzip = revision.gzipOf(entries);
+  if (!gzip) return compressedOnDemand("application/jsonl", identity);
+  return { type: "application/jsonl", identity, gzip: { ...gzip, etag: gzipTagOf(etag) } };
+}
+
+/** `{"FILE": [LINE, …]}` */
+function list(revision: StoredRevision, file: FileName, lines: () => AsyncIterable<string>): Answer {
+  return compressedOnDemand("application/json", {
+    etag: `"${revision.tagOf(file)}"`,
+    async *read() {
+      let text = `{"${file}":[`;
+      let separator = "";
+      for await (const line of lines()) {
+        text += separator + line;
+        separator = ",";
+        if (text.length < LIST_CHUNK_LENGTH) continue;
+        yield Buffer.from(text);
+        text = "";
+      }
+      yield Buffer.from(`${text}]}\n`);
+    },
   });
 }
 
-async function* graphsOf(revision: StoredRevision): AsyncGenerator<PackageGraph> {
-  for await (const line of revision.lines("graphs.jsonl")) yield JSON.parse(line);
-}
-
-async function* jsonList(
-  field: string,
-  lines: AsyncIterable<string> | string[],
-  keep: (line: string) => boolean,
-): AsyncGenerator<Buffer> {
-  let text = `{"${field}":[`;
-  let separator = "";
-  for await (const line of lines) {
-    if (!keep(line)) continue;
-    text += separator + line;
-    separator = ",";
-    if (text.length < LIST_CHUNK_LENGTH) continue;
-    yield Buffer.from(text);
-    text = "";
-  }
-  yield Buffer.from(`${text}]}\n`);
+async function* copies(content: ReturnType<Body["read"]>): AsyncGenerator<Buffer> {
+  for await (const chunk of chunksOf(content)) yield Buffer.from(chunk);
 }

@@ -6,11 +6,16 @@ import { isProtected, type ReadAccess } from "../../api/spec.ts";
 import type { Access, Verdict } from "../../controller/ports.ts";
 import { Refusal } from "./refusal.ts";
 
-/** The API server's service proxy strips Authorization, so a token may come in a header of its own. */
+/**
+ * The API server's service proxy strips Authorization, so a token may come in a header of its own.
+ * Registry clients send it as the password of Basic authentication.
+ */
 export function tokenOf({ headers }: IncomingMessage): string | undefined {
   const own = headers["x-catalog-token"];
   if (typeof own === "string" && own !== "") return own.replace(/^Bearer +/i, "");
-  return /^Bearer +(\S+)$/i.exec(headers.authorization ?? "")?.[1];
+  const [, scheme = "", value] = /^(Bearer|Basic) +(\S+)$/i.exec(headers.authorization ?? "") ?? [];
+  if (!value || scheme.toLowerCase() === "bearer") return value;
+  return /:(\S+)$/.exec(Buffer.from(value, "base64").toString())?.[1];
 }
 
 /** Decides who may read. Whenever it cannot tell, it refuses. */

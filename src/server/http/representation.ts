@@ -1,9 +1,9 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
-import { pipeline } from "node:stream";
-import { constants, createGzip } from "node:zlib";
+import { crc32 } from "node:zlib";
 import Negotiator from "negotiator";
-import type { Chunks } from "../../store/send.ts";
-import type { ByteRange } from "../../store/stored-revision.ts";
+import { deflateBlocks, GZIP_HEADER, gzipTrailer } from "../../runtime/deflate.ts";
+import type { Chunks } from "../../store/tar.ts";
+import type { ByteRange, Download } from "../../store/stored-revision.ts";
 import { isNotModified, requestedRange, type Validators } from "./preconditions.ts";
 import { Refusal } from "./refusal.ts";
 import { sendChunks } from "./respond.ts";
@@ -22,33 +22,41 @@ export interface Body {
 }
 
 export interface Answer {
-  type: "application/json" | "application/jsonl";
+  type: string;
   identity: Body;
-  gzip: Body;
+  /** Absent for what is sent as it is, whatever the request accepts. */
+  gzip?: Body;
 }
 
 /** For an answer that has no stored gzip form. */
 export function compressedOnDemand(type: Answer["type"], identity: Body): Answer {
-  // The tag is weak because another version of zlib may give other bytes.
-  return {
-    type,
-    identity,
-    gzip: { etag: `W/${identity.etag.slice(0, -1)}-gzip"`, read: () => gzipped(identity.read()) },
-  };
+  return { type, identity, gzip: { etag: gzipTagOf(identity.etag), read: () => gzipped(identity.read()) } };
+}
+
+/** It is weak because another version of zlib may give other bytes. */
+export function gzipTagOf(etag: string): string {
+  return `W/${etag.slice(0, -1)}-gzip"`;
+}
+
+export function bodyOf(download: Download): Body {
+  const { digest, bytes } = download;
+  return { etag: `"${digest}"`, bytes, read: () => download.read(), readRange: (range) => download.read(range) };
 }
 
 export function chunksOf(content: Chunks | Buffer): Chunks {
   return Buffer.isBuffer(content) ? [content] : content;
 }
 
+/** Each chunk is compressed by itself, so that a reader who stalls holds none of zlib's memory. */
 async function* gzipped(content: Chunks | Buffer): AsyncGenerator<Buffer> {
-  const gzip = createGzip({ level: constants.Z_BEST_SPEED, chunkSize: 64 * 1024 });
-  // An error reaches the loop below, through the stream that it destroys.
-  yield* pipeline(copies(chunksOf(content)), gzip, () => {});
-}
-
-async function* copies(chunks: Chunks): AsyncGenerator<Buffer> {
-  for await (const chunk of chunks) yield Buffer.from(chunk);
+  let head = GZIP_HEADER;
+  let [crc, length] = [0, 0];
+  for await (const chunk of chunksOf(content)) {
+    [crc, length] = [crc32(chunk, crc), length + chunk.length];
+    yield Buffer.concat([head, deflateBlocks(chunk)]);
+    head = Buffer.alloc(0);
+  }
+  yield Buffer.concat([head, gzipTrailer([{ crc, length }])]);
 }
 
 /** Chooses an encoding and honours preconditions, Range and HEAD. It adds to `headers`. */
@@ -94,13 +102,13 @@ async function sendBody(
 
 function chooseBody(request: IncomingMessage, answer: Answer): Body {
   const { headers } = request;
-  const { identity } = answer;
-  if (headers["accept-encoding"] === undefined) return identity;
+  const { identity, gzip } = answer;
+  if (!gzip || headers["accept-encoding"] === undefined) return identity;
   const acceptable = new Negotiator(request).encodings(["gzip", "identity"]);
   if (acceptable.length === 0) throw new Refusal(406, "Accept-Encoding must allow gzip or identity");
   // Clients that decompress by themselves cannot use a slice of gzip, unless they ask to resume those very bytes.
-  const wantsSlice = identity.readRange && headers.range !== undefined && headers["if-range"] !== answer.gzip.etag;
+  const wantsSlice = identity.readRange && headers.range !== undefined && headers["if-range"] !== gzip.etag;
   const isShort = !identity.readRange && identity.bytes !== undefined && identity.bytes < MIN_GZIP_BYTES;
   if ((wantsSlice || isShort) && acceptable.includes("identity")) return identity;
-  return acceptable[0] === "gzip" ? answer.gzip : identity;
+  return acceptable[0] === "gzip" ? gzip : identity;
 }

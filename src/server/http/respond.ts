@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import type { Chunks } from "../../store/send.ts";
+import type { Chunks } from "../../store/tar.ts";
 
 /** How long a sender that was refused may go on sending before it is cut off. */
 const LINGER_MS = 30_000;
@@ -12,7 +12,11 @@ export async function sendChunks(
   chunks: Chunks,
 ): Promise<void> {
   for await (const chunk of chunks) {
-    if (!response.headersSent) response.writeHead(status, headers);
+    if (!response.headersSent) {
+      // Node lets a timeout pass once for a write that has begun, so half of it closes a stalled reader within the whole.
+      response.setTimeout((response.socket?.timeout ?? 0) / 2);
+      response.writeHead(status, headers);
+    }
     if (!(await flush(response, chunk))) return;
   }
   if (!response.headersSent) response.writeHead(status, headers);

@@ -4,19 +4,30 @@ import { Refusal } from "./refusal.ts";
 const QUERIES = ["all", "metas", "packages", "findings", "diff", "graphs", "images"] as const;
 
 export interface ContentRoute {
-  name: (typeof QUERIES)[number] | "package";
+  name: (typeof QUERIES)[number] | "package" | "icon";
   catalog: string;
   /** Absent for the served revision. */
   digest?: string;
   package?: string;
 }
 
+export interface PeerRoute {
+  name: "peer" | "peer-chunks";
+  revision: string;
+}
+
+/** The pull half of the OCI distribution API. */
+export type RegistryRoute =
+  { name: "registry" } | { name: "manifests" | "blobs" | "tags"; repository: string; reference: string };
+
 /** A route's name is also its label in metrics. */
 export type Route =
   | ContentRoute
-  | { name: "catalogs" }
+  | { name: "catalogs" | "version" }
   | { name: "catalog" | "upload"; catalog: string }
-  | { name: "peer"; revision: string }
+  | PeerRoute
+  | RegistryRoute
+  | { name: "ui"; path: string }
   | { name: "healthz" | "readyz" | "metrics" };
 
 export interface Target {
@@ -25,7 +36,11 @@ export interface Target {
 }
 
 const READING = ["GET", "HEAD"];
-const METHODS: Partial<Record<Route["name"], string[]>> = { upload: ["PUT"], peer: ["GET", "POST"] };
+const METHODS: Partial<Record<Route["name"], string[]>> = {
+  upload: ["GET", "PUT"],
+  peer: ["GET", "POST"],
+  "peer-chunks": ["POST"],
+};
 
 const PARAMETERS: Partial<Record<Route["name"], string[]>> = {
   metas: ["schema", "package", "name"],
@@ -42,6 +57,10 @@ export function targetOf({ url = "/" }: IncomingMessage): Target {
   const route = routeOf(segmentsOf(mark < 0 ? local : local.slice(0, mark)));
   if (!route) throw noSuchRoute();
   return { route, parameters: new URLSearchParams(mark < 0 ? "" : local.slice(mark + 1)) };
+}
+
+export function isRegistry(route: Route): route is RegistryRoute {
+  return route.name === "registry" || "repository" in route;
 }
 
 export function noSuchRoute(): Refusal {
@@ -72,17 +91,29 @@ function segmentsOf(path: string): string[] {
 }
 
 function routeOf([root, name, ...rest]: string[]): Route | undefined {
+  if (root === "v2") return name ? registryRoute([name, ...rest]) : { name: "registry" };
+  if (root === "ui") return { name: "ui", path: name === undefined ? "" : ["", name, ...rest].join("/") };
   if (!name && rest.length === 0) {
-    if (root === "catalogs") return { name: root };
+    if (root === "catalogs" || root === "version") return { name: root };
     return root === "healthz" || root === "readyz" || root === "metrics" ? { name: root } : undefined;
   }
   if (!name) return undefined;
   if (root === "catalogs") return catalogRoute(name, rest);
   if (root === "uploads" && rest.length === 0) return { name: "upload", catalog: name };
-  if (root === "peers" && name === "revisions" && rest[0] && rest.length === 1) {
-    return { name: "peer", revision: rest[0] };
+  if (root === "peers" && name === "revisions" && rest[0]) {
+    if (rest.length === 1) return { name: "peer", revision: rest[0] };
+    if (rest.length === 2 && rest[1] === "chunks") return { name: "peer-chunks", revision: rest[0] };
   }
   return undefined;
+}
+
+/** The routes that only a push uses pass for those of a blob, so that they are refused for their method. */
+function registryRoute(path: string[]): RegistryRoute | undefined {
+  const at = path.findLastIndex(
+    (segment, index) => index < path.length - 1 && /^(manifests|blobs|tags)$/.test(segment),
+  );
+  const name = (["manifests", "blobs", "tags"] as const).find((kind) => kind === path[at]);
+  return name && { name, repository: path.slice(0, at).join("/"), reference: path.slice(at + 1).join("/") };
 }
 
 function catalogRoute(catalog: string, path: string[]): Route | undefined {
@@ -98,6 +129,9 @@ function contentRoute(catalog: string, digest: string | undefined, path: string[
   if (api !== "api" || version !== "v1") return undefined;
   if (query === "packages" && packageName && path.length === 4) {
     return { name: "package", catalog, digest, package: packageName };
+  }
+  if (query === "packages" && packageName && path.length === 5 && path[4] === "icon") {
+    return { name: "icon", catalog, digest, package: packageName };
   }
   const name = QUERIES.find((known) => known === query);
   return name && path.length === 3 ? { name, catalog, digest } : undefined;

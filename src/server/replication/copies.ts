@@ -6,10 +6,11 @@ import { codeOf, Failure, messageOf, reportOf } from "../../api/failure.ts";
 import type { Copy, Peer, Peers, Revisions } from "../../controller/ports.ts";
 import type { PackageGraph } from "../../fbc/graph.ts";
 import type { Limits } from "../../fbc/limits.ts";
-import type { RevisionId } from "../../store/archive.ts";
-import { diffRevisions } from "../../store/diff.ts";
-import { nameOf } from "../../store/layout.ts";
-import { BadArchive } from "../../store/bad-archive.ts";
+import { text } from "node:stream/consumers";
+import { idsOf } from "../../store/contents.ts";
+import { diffRevisions, graphsOf } from "../../store/graphs.ts";
+import { parseDelivered } from "../../store/receive.ts";
+import { nameOf, type RevisionId } from "../../store/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import type { StoredRevision } from "../../store/stored-revision.ts";
 import { askPeer } from "./peer-request.ts";
@@ -22,7 +23,8 @@ interface Parts {
   log: Logger;
 }
 
-export type FetchOutcome = "stored" | "unavailable" | "diskFull";
+/** `absent`: every replica has said that it has none. `unavailable`: one that may have it did not give it. */
+export type FetchOutcome = "stored" | "absent" | "unavailable" | "diskFull";
 
 /** The revisions of all replicas together. Bytes only ever move by a replica fetching them for itself. */
 export class Copies implements Revisions {
@@ -41,16 +43,18 @@ export class Copies implements Revisions {
   }
 
   async obtain(id: RevisionId): Promise<Copy> {
-    return (await this.open(id)) ? "here" : "absent";
+    const outcome = (await this.#parts.store.open(id)) ? "stored" : await this.fetch(id);
+    return outcome === "stored" ? "here" : outcome === "absent" ? "absent" : "unknown";
   }
 
   async graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]> {
     const graphs: PackageGraph[] = [];
-    for await (const line of (await this.#require(id)).lines("graphs.jsonl")) {
-      const graph: PackageGraph = JSON.parse(line);
-      if (packages.has(graph.name)) graphs.push(graph);
-    }
+    for await (const graph of graphsOf(await this.#require(id), packages)) graphs.push(graph);
     return graphs;
+  }
+
+  async image(id: RevisionId): Promise<string | undefined> {
+    return (await this.#parts.store.open(id))?.image()?.manifest.digest;
   }
 
   /** Callers that want the same revision share one download. */
@@ -80,8 +84,9 @@ export class Copies implements Revisions {
     );
   }
 
-  async diff(from: RevisionId, to: RevisionId): Promise<Diff> {
-    return diffRevisions(await this.#require(from), await this.#require(to));
+  async diff(from: RevisionId, to: RevisionId): Promise<Diff | undefined> {
+    const [before, after] = [await this.#require(from), await this.#require(to)];
+    return before.has("graphs") && after.has("graphs") ? diffRevisions(before, after) : undefined;
   }
 
   onChange(listener: (catalogUid: string) => void): void {
@@ -103,32 +108,40 @@ export class Copies implements Revisions {
 
   async #fetchFromAny(id: RevisionId): Promise<FetchOutcome> {
     const { store, log } = this.#parts;
+    let outcome: FetchOutcome = "absent";
     // A replica that is not ready may be shutting down with the only copy.
     for (const peer of this.#peers().toSorted((a, b) => Number(b.ready) - Number(a.ready))) {
-      if (store.has(id) || this.#closing.signal.aborted) break;
+      if (store.has(id)) break;
       try {
         await this.#fetchFrom(peer, id);
       } catch (error) {
         log.warn({ ...id, peer: peer.name, cause: messageOf(error) }, "cannot fetch a revision from a replica");
         if (reportOf(error).reason === "StorageFull") return "diskFull";
+        outcome = "unavailable";
       }
     }
-    return store.has(id) ? "stored" : "unavailable";
+    return store.has(id) ? "stored" : outcome;
   }
 
   async #fetchFrom(peer: Peer, id: RevisionId): Promise<void> {
     const { store, limits, log } = this.#parts;
-    const response = await this.#ask(peer, "GET", id);
+    const maxBytes = limits.unpackedBytes;
+    let response = await this.#ask(peer, "GET", id);
     try {
       if (response.statusCode === 404) return;
-      if (response.statusCode !== 200) throw new Error(`it answered ${response.statusCode}`);
-      await store.receive(response, {
-        maxBytes: limits.unpackedBytes,
-        accept({ revision }) {
-          if (revision.digest !== id.digest) throw new BadArchive("mismatch", "it sent another revision");
-          return id;
-        },
-      });
+      requireOk(response);
+      if (response.headers["content-type"] === "application/json") {
+        const { files } = parseDelivered(await text(response));
+        const stored = store.of(id.catalogUid);
+        await stored.verifyChunks();
+        response = await this.#ask(
+          peer,
+          "POST",
+          id,
+          idsOf(files).filter((chunk) => !stored.chunks.has(chunk)),
+        );
+        await store.receiveCopy(id, requireOk(response), { maxBytes });
+      } else await store.receiveFormat1(id, response, maxBytes);
       log.info({ ...id, peer: peer.name }, "fetched a revision from a replica");
     } finally {
       response.destroy();
@@ -150,14 +163,27 @@ export class Copies implements Revisions {
     }
   }
 
-  #ask(peer: Peer, method: "GET" | "POST", id: RevisionId): Promise<IncomingMessage> {
+  #ask(peer: Peer, method: "GET" | "POST", id: RevisionId, chunks?: string[]): Promise<IncomingMessage> {
     const { peers, peerTimeoutMs } = this.#parts;
     if (!peers) throw new Error("there are no other replicas");
-    const path = `/peers/revisions/${nameOf(id)}`;
-    return askPeer({ peers, peer, method, path, timeoutMs: peerTimeoutMs, signal: this.#closing.signal });
+    const path = `/peers/revisions/${nameOf(id)}${chunks ? "/chunks" : ""}`;
+    return askPeer({
+      peers,
+      peer,
+      method,
+      path,
+      body: chunks && JSON.stringify(chunks),
+      timeoutMs: peerTimeoutMs,
+      signal: this.#closing.signal,
+    });
   }
 
   #peers(): Peer[] {
     return this.#parts.peers?.list() ?? [];
   }
+}
+
+function requireOk(response: IncomingMessage): IncomingMessage {
+  if (response.statusCode !== 200) throw new Error(`it answered ${response.statusCode}`);
+  return response;
 }

@@ -1,7 +1,6 @@
 import type { Catalog } from "../../api/catalog.ts";
 import type { Job } from "../../controller/ports.ts";
-import type { RevisionId } from "../../store/archive.ts";
-import { nameOf } from "../../store/layout.ts";
+import { nameOf, type RevisionId } from "../../store/revision-id.ts";
 
 type Naming = { key: string; digest?: string } | undefined;
 

@@ -10,6 +10,7 @@ export interface PeerRequest {
   peer: Peer;
   method: "GET" | "POST";
   path: string;
+  body?: string;
   timeoutMs: number;
   signal: AbortSignal;
 }
@@ -17,7 +18,7 @@ export interface PeerRequest {
 export async function askPeer({ peers, peer, path, ...request }: PeerRequest): Promise<IncomingMessage> {
   if (!peer.url) throw new Error("its pod has no address yet");
   const { token, ...tls } = await peers.credentials();
-  const headers = { authorization: `Bearer ${token}` };
+  const headers = { authorization: `Bearer ${token}`, accept: "application/json, application/x-tar" };
   const response = await client.send({ ...request, url: new URL(path, peer.url), headers, tls });
   return response.setTimeout(request.timeoutMs, () => response.destroy(new Error("it stopped answering")));
 }

@@ -1,13 +1,19 @@
 import type { ServerResponse } from "node:http";
+import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { RevisionId } from "../../store/archive.ts";
-import { parseName } from "../../store/layout.ts";
-import { archiveOf } from "../../store/send.ts";
+import { isWhole } from "../../store/catalog-store.ts";
+import { ChunkedRevision } from "../../store/chunked-revision.ts";
+import { idsOf, MANIFEST_ENTRY } from "../../store/contents.ts";
+import { Format1Revision } from "../../store/format1.ts";
+import { chunkIds } from "../../store/manifest.ts";
+import { parseName, type RevisionId } from "../../store/revision-id.ts";
 import type { Store } from "../../store/store.ts";
+import { packTar, type TarEntry } from "../../store/tar.ts";
 import type { Guard } from "../http/authorization.ts";
-import type { Copies, FetchOutcome } from "./copies.ts";
 import { Refusal } from "../http/refusal.ts";
 import { sendChunks, sendJson } from "../http/respond.ts";
+import type { PeerRoute } from "../http/routes.ts";
+import type { Copies, FetchOutcome } from "./copies.ts";
 
 interface Parts {
   store: Store;
@@ -16,30 +22,49 @@ interface Parts {
   peerTimeoutMs: number;
 }
 
-const STATUS_BY_OUTCOME = { stored: 200, fetching: 202, unavailable: 502, diskFull: 507 };
+const STATUS_BY_OUTCOME = { stored: 200, fetching: 202, absent: 502, unavailable: 502, diskFull: 507 };
+const TAR = { "content-type": "application/x-tar", "cache-control": "no-store" };
 
-/** GET gives this replica's own copy. POST has it fetch one. */
-export async function answerPeer(response: ServerResponse, name: string, parts: Parts): Promise<void> {
-  await parts.guard.requireReplica(response.req);
-  const id = parseName(name);
+/**
+ * GET gives this replica's manifest of a revision, and a POST of hashes to `chunks` below it gives those chunks.
+ * A POST to the revision itself has this replica fetch a copy.
+ */
+export async function answerPeer(response: ServerResponse, route: PeerRoute, parts: Parts): Promise<void> {
+  const { req: request } = response;
+  await parts.guard.requireReplica(request);
+  const id = parseName(route.revision);
   if (!id) throw new Refusal(400, "the path does not name a revision");
-  if (response.req.method === "POST") {
+  if (route.name === "peer" && request.method === "POST") {
     // A long download must not look like silence, so the caller is told to ask again.
     const outcome = await Promise.race([
       hold(id, parts),
       sleep(parts.peerTimeoutMs / 4, "fetching" as const, { ref: false }),
     ]);
-    sendJson(response, STATUS_BY_OUTCOME[outcome], { outcome });
-    return;
+    return sendJson(response, STATUS_BY_OUTCOME[outcome], { outcome });
   }
   const revision = await parts.store.open(id);
-  if (!revision) throw new Refusal(404, "this replica does not hold that revision");
-  await sendChunks(
-    response,
-    200,
-    { "content-type": "application/x-tar", "cache-control": "no-store" },
-    archiveOf(revision),
-  );
+  if (revision instanceof Format1Revision) return sendChunks(response, 200, TAR, packTar(revision.entries()));
+  if (!(revision instanceof ChunkedRevision)) throw new Refusal(404, "this replica does not hold that revision");
+  if (!isWhole(revision)) throw new Refusal(503, "this replica is rebuilding that revision");
+  if (!request.headers.accept?.includes("json")) throw new Refusal(406, "this replica holds that revision in format 2");
+  if (route.name === "peer") return sendJson(response, 200, { format: 2, files: revision.manifest.files });
+  const wanted = chunkIds.safeParse(await json(request)).data;
+  if (!wanted) throw new Refusal(400, "the body must be a list of hashes");
+  await sendChunks(response, 200, TAR, packTar(deliveryOf(revision, new Set(wanted))));
+}
+
+async function* deliveryOf(
+  { manifest: { files }, chunks }: ChunkedRevision,
+  wanted: Set<string>,
+): AsyncGenerator<TarEntry> {
+  const ids = [...new Set(idsOf(files))].filter((id) => wanted.has(id));
+  const unpin = chunks.pin(() => ids);
+  try {
+    yield* chunks.entries(ids);
+    yield [MANIFEST_ENTRY, Buffer.from(JSON.stringify({ format: 2, files }))];
+  } finally {
+    unpin();
+  }
 }
 
 async function hold(id: RevisionId, { store, copies }: Parts): Promise<FetchOutcome> {

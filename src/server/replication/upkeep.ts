@@ -1,15 +1,16 @@
+import type { Catalog } from "../../api/catalog.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
-import { messageOf } from "../../api/failure.ts";
+import { messageOf, reportOf } from "../../api/failure.ts";
 import type { Catalogs, Jobs, Peers } from "../../controller/ports.ts";
-import type { RevisionId } from "../../store/archive.ts";
-import { nameOf } from "../../store/layout.ts";
+import { nameOf, type RevisionId } from "../../store/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import { backoffMs } from "../../runtime/backoff.ts";
 import type { Copies } from "./copies.ts";
 import { namedRevisions } from "./named-revisions.ts";
 
 const RETRIES = { firstMs: 1000, longestMs: 60_000 };
+const REBUILD_RETRIES = { firstMs: 2000, longestMs: 10 * 60_000 };
 const MAX_SWEEP_PERIOD_MS = 5000;
 const CHECK_PERIOD_MS = 30_000;
 
@@ -19,16 +20,18 @@ interface Parts {
   catalogs: Catalogs;
   jobs: Jobs;
   peers?: Peers;
+  mirroredRefs?: (catalog: Catalog) => string[] | undefined;
   sweepGraceMs: number;
   scrubMs: number;
   log: Logger;
 }
 
-/** What each replica does for its own store, leader or not: fetch what is named, sweep what is not, look for damage. */
+/** What each replica does for its own store, leader or not: fetch, rebuild, sweep and look for damage. */
 export class Upkeep {
   readonly #parts: Parts;
   readonly #stopping = new AbortController();
   readonly #retries = new Map<string, { at: number; failures: number }>();
+  readonly #rebuilds = new Map<string, { at: number; failures: number }>();
   readonly #loops: Promise<void>[];
   /** Undefined when a status or a Job has changed since it was worked out. */
   #named: Map<string, RevisionId> | undefined;
@@ -45,6 +48,7 @@ export class Upkeep {
     parts.store.onChange(changed);
     this.#loops = [
       this.#every(RETRIES.firstMs, () => this.#fetchMissing()),
+      this.#every(RETRIES.firstMs / 4, () => this.#rebuild()),
       this.#every(Math.min(parts.sweepGraceMs / 2, MAX_SWEEP_PERIOD_MS), () => this.#sweep()),
       this.#every(Math.min(parts.scrubMs, CHECK_PERIOD_MS), () => this.#scrub()),
     ];
@@ -97,21 +101,60 @@ export class Upkeep {
     return (untried ?? missing.find(([name]) => (this.#retries.get(name)?.at ?? 0) <= now))?.[1];
   }
 
+  /** One at a time, the most needed first. Each that leaves format 1 makes room for the next. */
+  async #rebuild(): Promise<void> {
+    const { store, log } = this.#parts;
+    const outdated = new Set(store.outdated().map(nameOf));
+    for (const [name, id] of outdated.size > 0 ? this.#names() : []) {
+      const { at = 0, failures = 0 } = this.#rebuilds.get(name) ?? {};
+      const revision = outdated.has(name) && at <= performance.now() && (await store.open(id));
+      if (!revision || this.#stopping.signal.aborted) continue;
+      try {
+        await store.rebuild(revision);
+        this.#rebuilds.delete(name);
+        log.info(id, "rebuilt a revision from its records");
+      } catch (error) {
+        this.#rebuilds.set(name, {
+          at: performance.now() + backoffMs(failures + 1, REBUILD_RETRIES),
+          failures: failures + 1,
+        });
+        log.warn(
+          { ...id, cause: reportOf(error).message },
+          "cannot rebuild a revision for now, and serves it as it is",
+        );
+      }
+    }
+  }
+
   async #sweep(): Promise<void> {
-    const { store, catalogs, sweepGraceMs } = this.#parts;
+    const { store, catalogs, jobs, sweepGraceMs } = this.#parts;
     if (!catalogs.synced()) return;
     this.#named = undefined;
     for (const name of this.#retries.keys()) if (!this.#names().has(name)) this.#retries.delete(name);
+    const mirrored = new Set<string>();
+    for (const id of store.list()) {
+      if (!this.#names().has(nameOf(id)) && (await this.#isMirrored(id))) mirrored.add(nameOf(id));
+    }
     const isWanted = (id: RevisionId): boolean =>
-      this.#names().has(nameOf(id)) || !!catalogs.mayNameMore?.(id.catalogUid);
-    await store.sweep(isWanted, sweepGraceMs);
+      this.#names().has(nameOf(id)) || mirrored.has(nameOf(id)) || !!catalogs.mayNameMore?.(id.catalogUid);
+    const isRunning = (job: string): boolean =>
+      jobs.list().some(({ name, result, failure }) => name === job && !result && !failure);
+    await store.sweep(isWanted, sweepGraceMs, isRunning);
+  }
+
+  async #isMirrored(id: RevisionId): Promise<boolean> {
+    const { catalogs, copies, mirroredRefs } = this.#parts;
+    const catalog = catalogs.list().find(({ metadata }) => metadata.uid === id.catalogUid);
+    if (!catalog?.spec.olm || !mirroredRefs) return false;
+    const image = await copies.image(id);
+    return mirroredRefs(catalog)?.some((ref) => ref.endsWith(`@${image}`)) ?? true;
   }
 
   async #scrub(): Promise<void> {
     const { store, scrubMs } = this.#parts;
     for (const id of store.list()) {
       if (this.#stopping.signal.aborted) return;
-      await store.scrub(id, performance.now() - scrubMs).catch((error: unknown) => this.#report(error));
+      await store.open(id, performance.now() - scrubMs).catch((error: unknown) => this.#report(error));
     }
   }
 }

@@ -3,13 +3,14 @@ import type { Logger } from "pino";
 import { type FailureReport, messageOf, reportOf } from "../../api/failure.ts";
 import type { Catalogs, Job, Jobs } from "../../controller/ports.ts";
 import type { Limits } from "../../fbc/limits.ts";
-import type { Manifest } from "../../store/archive.ts";
-import { BadArchive, oversized } from "../../store/bad-archive.ts";
+import type { RevisionSummary } from "../../api/status.ts";
+import { idOf } from "../../store/revision-id.ts";
+import { BadArchive, MissingChunks, oversized } from "../../store/bad-archive.ts";
 import type { Store } from "../../store/store.ts";
 import { tokenOf } from "../http/authorization.ts";
 import { requireSynced } from "../content/listings.ts";
 import { Refusal } from "../http/refusal.ts";
-import { sendJson } from "../http/respond.ts";
+import { sendChunks, sendJson } from "../http/respond.ts";
 
 interface Parts {
   store: Store;
@@ -19,35 +20,69 @@ interface Parts {
   log: Logger;
 }
 
-export async function receiveUpload(response: ServerResponse, catalog: string, parts: Parts): Promise<void> {
+/** PUT takes chunks, and with a manifest a revision. GET tells a Job what it need not send or parse again. */
+export async function answerJob(response: ServerResponse, catalog: string, parts: Parts): Promise<void> {
   try {
-    const { revision } = await storeUpload(response.req, catalog, parts);
-    parts.log.info({ catalog, digest: revision.digest, bytes: revision.bytes }, "stored an upload");
-    sendJson(response, 201, revision);
+    const job = await identify(response.req, parts);
+    requireCurrent(job, catalog, parts.catalogs);
+    if (response.req.method === "GET") {
+      return await sendChunks(
+        response,
+        200,
+        { "content-type": "text/plain", "cache-control": "no-store" },
+        known(job, parts),
+      );
+    }
+    const revision = await storeUpload(response.req, job, parts);
+    if (revision) parts.log.info({ catalog, digest: revision.digest, bytes: revision.bytes }, "stored an upload");
+    sendJson(response, revision ? 201 : 202, revision ?? {});
   } catch (error) {
+    if (response.headersSent) throw error;
     const { status, report } = explain(error);
     parts.log.warn({ catalog, status, cause: messageOf(error) }, "refused an upload");
-    sendJson(response, status, report, error instanceof Refusal ? error.headers : undefined);
+    const missing = error instanceof MissingChunks ? error.ids : undefined;
+    sendJson(response, status, { ...report, missing }, error instanceof Refusal ? error.headers : undefined);
   }
 }
 
-async function storeUpload(request: IncomingMessage, catalogName: string, parts: Parts): Promise<Manifest> {
+/** A line for each chunk of the Job's Catalog, and then the notes of its newest revision. */
+async function* known({ catalog: { name, uid } }: Job, { store, catalogs }: Parts): AsyncGenerator<Buffer> {
+  const catalog = catalogs.get(name);
+  const newest = catalog?.status.proposed ?? catalog?.status.revision;
+  const revision = catalog && newest && (await store.open(idOf(catalog, newest)));
+  yield Buffer.from(
+    store
+      .of(uid)
+      .chunks.ids()
+      .map((id) => `${id}\n`)
+      .join(""),
+  );
+  if (revision?.has("notes")) yield* revision.read("notes");
+}
+
+async function storeUpload(request: IncomingMessage, job: Job, parts: Parts): Promise<RevisionSummary | undefined> {
   const { store, catalogs, jobs, limits } = parts;
-  const job = await identify(request, parts);
-  requireCurrent(job, catalogName, catalogs);
-  if (Number(request.headers["content-length"]) > limits.unpackedBytes) throw oversized(limits.unpackedBytes);
-  const manifest = await store.receive(request, {
+  const stored = store.of(job.catalog.uid);
+  if (Math.max(Number(request.headers["content-length"] ?? 0), stored.chunks.bytes(job.name)) > limits.unpackedBytes) {
+    throw oversized(limits.unpackedBytes);
+  }
+  const received = await stored.receive(request, {
     maxBytes: limits.unpackedBytes,
-    accept({ revision }) {
+    job: job.name,
+    accept(digest, result) {
+      if (!result) throw new BadArchive("malformed", "the manifest has no result");
       // The token is not reviewed again, because it may expire during a long upload.
-      requireCurrent(job, catalogName, catalogs);
-      return { catalogUid: job.catalog.uid, digest: revision.digest, key: job.key };
+      requireCurrent(job, job.catalog.name, catalogs);
+      return { catalogUid: job.catalog.uid, digest, key: job.key };
     },
   });
+  if (!received?.result) return undefined;
+  const { digest, bytes, result } = received;
+  const revision = { ...result.revision, digest, bytes };
   await jobs
-    .note(job, { revision: manifest.revision, hints: manifest.hints })
+    .note(job, { revision, hints: result.hints })
     .catch(unavailable("the result cannot be noted on the Job", parts));
-  return manifest;
+  return revision;
 }
 
 async function identify(request: IncomingMessage, parts: Parts): Promise<Job> {
@@ -83,6 +118,7 @@ function explain(error: unknown): { status: number; report: FailureReport } {
     report: { reason: "UploadFailed", message: `the upload was refused: ${message}`, retry: "withBackoff" },
   });
   if (error instanceof Refusal) return refused(error.status, error.message);
+  if (error instanceof MissingChunks) return refused(412, "this replica lacks some of its chunks");
   if (error instanceof BadArchive) {
     if (error.fault !== "oversized") return refused(error.fault === "mismatch" ? 422 : 400, error.message);
     const message = `${error.message}; filter its packages or raise the limit`;

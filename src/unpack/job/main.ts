@@ -2,14 +2,15 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, type FailureReport, isDiskFull, reportOf } from "../../api/failure.ts";
-import { packArchive } from "./archive.ts";
+import { deliveryOf } from "./delivery.ts";
 import { readCatalog } from "../../fbc/pipeline/catalog.ts";
 import { createSources } from "../table.ts";
 import { DISK_FULL_EXIT_CODE, mountPathOf, type JobInput, TASK_VARIABLE } from "./task.ts";
 import type { ObjectData, ObjectReference } from "../unpacker.ts";
-import { upload } from "./upload.ts";
+import { Upload } from "./upload.ts";
 import { readFileReference } from "../file-reference.ts";
 import { collectGarbageRarely } from "../../runtime/garbage.ts";
+import { BUILD_ID } from "../../runtime/build.ts";
 import { jsonLog } from "../../runtime/log.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 
@@ -36,10 +37,19 @@ async function run(): Promise<FailureReport | undefined> {
   log.info(`unpacking ${sources.describe(source)}`);
   const entries = sources.entries(source, { install, env: process.env, read, scratch, hints, log, signal });
   const worker = new URL("./parse-worker.js", import.meta.url);
-  const catalog = await readCatalog(entries, { scratch, limits: install.limits, filter, worker, signal });
+  const upload = new Upload(input, { log, signal });
+  const packing = {
+    version: BUILD_ID + process.version,
+    known: await upload.begin(),
+    onChunk: upload.offer.bind(upload),
+  };
+  const catalog = await readCatalog(entries, { scratch, limits: install.limits, filter, worker, packing, signal });
   try {
     log.info({ packages: catalog.graphs.length, findings: catalog.findings.length }, "uploading");
-    return await upload(() => packArchive(catalog, hints), input, { log, signal });
+    const refusal = await upload.finish((held) => deliveryOf(catalog, hints, held));
+    const peakMemoryMiB = Math.round(process.resourceUsage().maxRSS / 1024);
+    if (!refusal) log.info({ peakMemoryMiB, sentBytes: upload.sentBytes }, "uploaded");
+    return refusal;
   } finally {
     await catalog.dispose();
   }
@@ -69,7 +79,5 @@ if (failure) {
   await writeFile(paths.failureFile, JSON.stringify(failure)).catch((error: unknown) => {
     process.exit(isDiskFull(error) ? DISK_FULL_EXIT_CODE : 1);
   });
-} else {
-  log.info({ peakMemoryMiB: Math.round(process.resourceUsage().maxRSS / 1024) }, "uploaded");
 }
 process.exit(failure ? 1 : 0);

@@ -1,59 +1,154 @@
 import { readFile } from "node:fs/promises";
-import type { Readable } from "node:stream";
+import type { IncomingMessage } from "node:http";
+import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Logger } from "pino";
 import { codeOf, Failure, type FailureReport, messageOf, parseReport, reportOf } from "../../api/failure.ts";
+import type { SpooledChunk } from "../../fbc/pipeline/segments.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { backoffMs, pause } from "../../runtime/backoff.ts";
+import { linesOf } from "../../runtime/lines.ts";
+import { packTar, type TarEntry } from "../../store/tar.ts";
 import type { JobInput } from "./task.ts";
 
 const STALL_MS = 60_000;
+/** The notes only save work, so they are not waited for long. */
+const NOTES_STALL_MS = 5000;
+/** What is beyond this is parsed again. */
+const MAX_NOTES_CHARACTERS = 48 * 2 ** 20;
+/** Chunks that are sent ahead go in requests of about this size. */
+const AHEAD_BYTES = 4 * 2 ** 20;
 /** About a minute in all, which outlasts a restart of the controller. */
 const RETRIES = { firstMs: 125, longestMs: 8000, most: 14 };
 /** 409 too, since the replica may not have seen the status that names this Job yet. */
 const TRANSIENT_STATUSES = new Set([408, 409, 429, 500, 502, 503, 504]);
+const CHUNKS_MISSING = 412;
 
-/** Sends a revision to the controller, never through a proxy. Gives why it was not taken, if it was not. */
-export async function upload(
-  archive: () => Readable,
-  input: JobInput,
-  { log, signal }: { log: Logger; signal: AbortSignal },
-): Promise<FailureReport | undefined> {
-  for (let failures = 1; ; failures++) {
-    const { failure, isTransient } = await tryUpload(archive(), input, signal);
-    if (!failure || !isTransient || failures > RETRIES.most) return failure;
-    log.warn(`the upload will be tried again: ${failure.message}`);
-    await pause(backoffMs(failures, RETRIES), signal);
-  }
+interface Outcome {
+  failure?: FailureReport;
+  isTransient?: boolean;
+  missing?: string[];
 }
 
-async function tryUpload(
-  body: Readable,
-  { task, upload: { url, ...tls }, paths }: JobInput,
-  signal: AbortSignal,
-): Promise<{ failure?: FailureReport; isTransient?: boolean }> {
-  const failed = (why: string): FailureReport =>
-    reportOf(new Failure("UploadFailed", `the Job cannot upload to the controller: ${why}`, { retry: "withBackoff" }));
-  try {
+/** A Job's requests to the controller. They share a connection, and so a replica, and never go through a proxy. */
+export class Upload {
+  /** The chunks that the server is believed to have. */
+  readonly held = new Set<string>();
+  sentBytes = 0;
+  readonly #input: JobInput;
+  readonly #log: Logger;
+  readonly #signal: AbortSignal;
+  #client = new HttpClient({ idleMs: STALL_MS });
+  readonly #waiting = new Map<string, SpooledChunk>();
+  #waitingBytes = 0;
+  /** After a failure it stays set, and what is left goes with the manifest. */
+  #ahead: Promise<void> | undefined;
+
+  constructor(input: JobInput, { log, signal }: { log: Logger; signal: AbortSignal }) {
+    this.#input = input;
+    this.#log = log;
+    this.#signal = signal;
+  }
+
+  /** Learns which chunks the server has, and gives the notes of the last Job, by key. */
+  async begin(): Promise<Map<string, string>> {
+    const notes = new Map<string, string>();
+    let characters = 0;
+    try {
+      const response = await this.#send("GET", undefined, NOTES_STALL_MS);
+      if (response.statusCode !== 200) return (response.resume(), notes);
+      for await (const line of linesOf(bodyOf(response, NOTES_STALL_MS))) {
+        const space = line.indexOf(" ");
+        if (space < 0) this.held.add(line);
+        else if ((characters += line.length) > MAX_NOTES_CHARACTERS) break;
+        else notes.set(line.slice(0, space), line.slice(space + 1));
+      }
+    } catch (error) {
+      this.#log.warn(`everything will be parsed, since the last Job's notes cannot be read: ${messageOf(error)}`);
+    }
+    return notes;
+  }
+
+  /** Sends chunks while the rest is still being parsed. One that the revision does not use in the end is swept. */
+  offer(chunk: SpooledChunk): void {
+    if (this.held.has(chunk.id) || this.#waiting.has(chunk.id)) return;
+    this.#waiting.set(chunk.id, chunk);
+    this.#waitingBytes += chunk.packedBytes;
+    if (this.#waitingBytes >= AHEAD_BYTES) this.#ahead ??= this.#sendAhead();
+  }
+
+  /** Gives why the revision was not taken, if it was not. */
+  async finish(delivery: (held: ReadonlySet<string>) => AsyncIterable<TarEntry>): Promise<FailureReport | undefined> {
+    await this.#ahead;
+    this.#ahead = Promise.resolve();
+    for (let failures = 1; ; failures++) {
+      const { failure, isTransient, missing } = await this.#put(delivery(this.held));
+      if (!failure || !(isTransient || missing) || failures > RETRIES.most) return failure;
+      for (const id of missing ?? []) this.held.delete(id);
+      this.#log.warn(`the upload will be tried again: ${failure.message}`);
+      if (!missing) await pause(backoffMs(failures, RETRIES), this.#signal);
+    }
+  }
+
+  async #sendAhead(): Promise<void> {
+    const chunks = [...this.#waiting.values()];
+    this.#waiting.clear();
+    this.#waitingBytes = 0;
+    function* entries(): Generator<TarEntry> {
+      for (const { id, read } of chunks) yield [id, read()];
+    }
+    const { failure } = await this.#put(entries()).catch((error: unknown) => ({ failure: reportOf(error) }));
+    if (failure) return;
+    for (const { id } of chunks) this.held.add(id);
+    this.#ahead = undefined;
+  }
+
+  async #put(entries: AsyncIterable<TarEntry> | Iterable<TarEntry>): Promise<Outcome> {
+    const failed = (why: string): FailureReport =>
+      reportOf(
+        new Failure("UploadFailed", `the Job cannot upload to the controller: ${why}`, { retry: "withBackoff" }),
+      );
+    const body = Readable.from(this.#counted(packTar(entries)), { objectMode: false });
+    try {
+      const response = await this.#send("PUT", body, STALL_MS);
+      const status = response.statusCode ?? 0;
+      const answer = await text(bodyOf(response, STALL_MS));
+      if (status >= 200 && status < 300) return {};
+      // A new connection may reach another replica.
+      if (status !== CHUNKS_MISSING) this.#client = new HttpClient({ idleMs: STALL_MS });
+      const failure = parseReport(answer) ?? failed(`it answered ${status}`);
+      const missing = status === CHUNKS_MISSING ? (JSON.parse(answer) as Outcome).missing : undefined;
+      return { failure, missing, isTransient: TRANSIENT_STATUSES.has(status) };
+    } catch (error) {
+      this.#signal.throwIfAborted();
+      // The archive is made as it is sent, and a fault in that is none of the network's.
+      if (error === body.errored) throw error;
+      return {
+        failure: failed(`${codeOf(error) ?? messageOf(error)}; check the Service and any NetworkPolicy`),
+        isTransient: true,
+      };
+    } finally {
+      body.destroy();
+    }
+  }
+
+  async *#counted(parts: AsyncIterable<Buffer>): AsyncGenerator<Buffer> {
+    for await (const part of parts) {
+      this.sentBytes += part.length;
+      yield part;
+    }
+  }
+
+  async #send(method: string, body: Readable | undefined, timeoutMs: number): Promise<IncomingMessage> {
+    const {
+      task,
+      upload: { url, ...tls },
+      paths,
+    } = this.#input;
     // The kubelet replaces the token as it ages.
     const token = (await readFile(paths.tokenFile, "utf8")).trim();
-    const headers = { authorization: `Bearer ${token}`, "content-type": "application/x-tar" };
+    const headers = { authorization: `Bearer ${token}`, ...(body && { "content-type": "application/x-tar" }) };
     const target = new URL(`${url}/uploads/${task.catalog.name}`);
-    const request = { url: target, method: "PUT", headers, body, tls, timeoutMs: STALL_MS, signal };
-    const response = await new HttpClient({ idleMs: 0 }).send(request);
-    const status = response.statusCode ?? 0;
-    const answer = await text(bodyOf(response, STALL_MS));
-    response.destroy();
-    if (status >= 200 && status < 300) return {};
-    const failure = parseReport(answer) ?? failed(`it answered ${status}`);
-    return { failure, isTransient: TRANSIENT_STATUSES.has(status) };
-  } catch (error) {
-    signal.throwIfAborted();
-    // The archive is made as it is sent, and a fault in that is none of the network's.
-    if (error === body.errored) throw error;
-    const failure = failed(`${codeOf(error) ?? messageOf(error)}; check the Service and any NetworkPolicy`);
-    return { failure, isTransient: true };
-  } finally {
-    body.destroy();
+    return this.#client.send({ url: target, method, headers, body, tls, timeoutMs, signal: this.#signal });
   }
 }

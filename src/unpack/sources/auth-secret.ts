@@ -1,11 +1,10 @@
 import { Failure } from "../../api/failure.ts";
-import { authorityReferences } from "./authorities.ts";
+import { type TrustFields, trustReferences } from "./trust.ts";
 import { type Context, describeReference, type Install, type ObjectReference } from "../unpacker.ts";
 
 /** The fields with which a git or an http source says how to reach its server. */
-export interface ServerAccess {
+export interface ServerAccess extends TrustFields {
   authSecret?: string;
-  caConfigMap?: string;
 }
 
 export interface AuthSecret {
@@ -18,9 +17,10 @@ export interface AuthSecret {
   lacks(keys: string): Failure;
 }
 
-export function accessReferences({ authSecret, caConfigMap }: ServerAccess, install: Install): ObjectReference[] {
+export function accessReferences(source: ServerAccess, install: Install): ObjectReference[] {
+  const { authSecret } = source;
   const secrets: ObjectReference[] = authSecret === undefined ? [] : [{ kind: "Secret", name: authSecret }];
-  return [...secrets, ...authorityReferences(caConfigMap, install)];
+  return [...secrets, ...trustReferences(source, install)];
 }
 
 export async function readAuthSecret(name: string, context: Context): Promise<AuthSecret> {

@@ -14,7 +14,7 @@ export function within(directory: string, path: string): string | undefined {
   return path.startsWith(`${directory}/`) ? path.slice(directory.length + 1) : undefined;
 }
 
-/** HostLimiter the members of archives into the entries of one directory in them. */
+/** Turns the members of archives into the entries of one directory in them. */
 export class Subtree {
   readonly directory: string;
   /** Whether an absolute link starts at the archive's root, as in an image. */
@@ -47,9 +47,9 @@ export class Subtree {
     return [...replaced, this.#leaf(path, { header, content })];
   }
 
-  /** Notes that the directory itself was deleted. */
-  forget(): void {
-    this.#exists = this.directory === "";
+  /** Notes that the directory was emptied, or deleted itself. */
+  forget({ isKept }: { isKept: boolean }): void {
+    this.#exists = isKept || this.directory === "";
     this.#obstacle = undefined;
   }
 

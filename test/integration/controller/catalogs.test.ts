@@ -80,7 +80,7 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
     expect(created.status).toEqual({ observedGeneration: -1 });
     await api.kubectl(["wait", "--for=condition=Ready", "catalog/shown", "--timeout=60s"]);
     expect(await api.kubectl(["get", "catalogs", "shown"])).toMatch(
-      /READY +PHASE +PACKAGES +REVISION +AGE\nshown +True +Unpacked +1 +sha256:/,
+      /READY +PHASE +PACKAGES +REVISION +HELD +AGE\nshown +True +Unpacked +1 +sha256:/,
     );
     for (const event of [/Normal +Unpacking .* in Job shown-/, /Normal +Published .* 1 package, 1 bundle/]) {
       await waitFor(async () => event.test(await api.kubectl(["describe", "catalog", "shown"])));
@@ -151,6 +151,11 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
     await putObject(api, "Secret", "global", pullSecret(registry.dockerConfig), "default");
     await catalogs.until("global");
     await api.kubectl(["delete", "secret", "global"]);
+    const copy = `/api/v1/namespaces/${NAMESPACE}/secrets/catalog-unpacker-global-pull-secret`;
+    await waitFor(async () => (await api.request("GET", copy)).status === 404);
+    // Credentials that change start no work by themselves.
+    expect((await catalogs.until("global")).attempt.failure).toBeUndefined();
+    await catalogs.patch("global", { metadata: { annotations: { "catalogd.operatorframework.io/refresh": "1" } } });
     await catalogs.until(
       "global",
       (_, { Ready, Serving }) => Ready.reason === "Unauthorized" && Serving.status === "True",

@@ -107,11 +107,9 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("restarts and
 
   test("damaged bytes are never served, and are replaced", async () => {
     const { controller } = await serving("damaged");
-    const [file] = readdirSync(controller.dataDir, { recursive: true }).filter((path) =>
-      path.endsWith("records.jsonl"),
-    );
+    const [file] = readdirSync(controller.dataDir, { recursive: true }).filter((path) => path.includes("packs/"));
     const path = join(controller.dataDir, file);
-    writeFileSync(path, readFileSync(path, "utf8").replace("stable", "stabel"));
+    writeFileSync(path, readFileSync(path).fill("x", 20, 24));
     const answer = await waitFor(async () => {
       const response = await controller.read("/catalogs/damaged/api/v1/all", {
         headers: { "accept-encoding": "identity" },

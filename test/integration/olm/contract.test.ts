@@ -16,6 +16,7 @@ import {
   clusterCatalog,
   NAME_LABEL,
   OLM_NAMESPACE,
+  OWNER,
 } from "../../support/olm.ts";
 import { hasTools } from "../../support/tools.ts";
 import { waitFor } from "../../support/wait.ts";
@@ -169,7 +170,6 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
 
       const { items } = await read(`/api/v1/namespaces/${namespace}/secrets`);
       const secret = items.find(({ metadata }) => metadata.name.startsWith("catalogd"));
-      expect(template.spec.volumes.map((volume) => volume.secret?.secretName)).toContain(secret.metadata.name);
       const forward = { ...world.service, ca: Buffer.from(secret.data["ca.crt"], "base64"), servername: "localhost" };
       expect(await download(`${status.urls.base}/api/v1/all`, forward)).toBe(rulesBroken);
     });
@@ -201,7 +201,7 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
       expect((await clusterCatalogs.until("hub")).metadata.labels).toEqual({ [NAME_LABEL]: "hub", team: "a" });
       const { spec } = await catalogs.get("hub");
       expect(spec.source.image).toEqual({ ref: image.ref });
-      await catalogs.patch("hub", { spec: { olm: {}, validation: "Strict" } });
+      await catalogs.patch("hub", { spec: { olm: {}, source: { image: { pollInterval: "1h" } } } });
       await expect.poll(async () => (await catalogs.get("hub")).spec, { timeout: 30_000 }).toEqual(spec);
     });
 
@@ -243,7 +243,7 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
 
   describe("a Catalog with spec.olm", () => {
     const mirrored = async (name) => {
-      const ref = `catalog-unpacker.invalid/${name}@${(await catalogs.until(name)).revision.digest}`;
+      const ref = (await catalogs.until(name)).revision.image;
       return clusterCatalogs.until(name, "Succeeded", ({ status }) => status.resolvedSource.image.ref === ref);
     };
 
@@ -259,7 +259,10 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
 
       await catalogs.patch("own", { spec: { publish: { approvedDigest: proposed.digest } } });
       const mirror = await mirrored("own");
-      const source = { type: "Image", image: { ref: `catalog-unpacker.invalid/own@${proposed.digest}` } };
+      const source = {
+        type: "Image",
+        image: { ref: expect.stringMatching(/^catalog-unpacker.olmv1-system.svc\/catalogs\/own@sha256:/) },
+      };
       expect(mirror.spec).toEqual({ source, priority: -5, availabilityMode: "Available" });
       expect(mirror.metadata).toMatchObject({
         labels: { [NAME_LABEL]: "own" },
@@ -310,6 +313,41 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
     });
   });
 
+  describe("a ClusterCatalog that an admin wants guarded", () => {
+    const served = async () => operatorController(world.service)(await clusterCatalogs.get("guarded"));
+    const askFor = (owner) => clusterCatalogs.patch("guarded", { metadata: { annotations: { [OWNER]: owner } } });
+    let image;
+
+    test("holds an update under a policy that is set on its Catalog", async () => {
+      image = await world.push("guarded", packageLines("kept"));
+      await clusterCatalogs.create(clusterCatalog("guarded", { ref: image.resolved }, { priority: 3 }));
+      await clusterCatalogs.until("guarded");
+      await catalogs.patch("guarded", { spec: { publish: { policy: "Guarded" } } });
+      const { resolved } = await world.push("guarded", packageLines("other"));
+      await clusterCatalogs.patch("guarded", { spec: { source: { image: { ref: resolved } } } });
+      const { conditions } = await clusterCatalogs.until("guarded", "Blocked");
+      expect(conditions.Progressing.message).toMatch(/policy is Guarded.*kubectl edit catalog guarded/);
+      expect(await served()).toBe(packageLines("kept"));
+    });
+
+    test("is put under its Catalog and handed back, and serves all the while", async () => {
+      const { uid } = (await clusterCatalogs.get("guarded")).metadata;
+      await askFor("Catalog");
+      await offered("guarded", "Offered");
+      expect((await catalogs.get("guarded")).spec.olm).toEqual({ priority: 3 });
+      expect(await served()).toBe(packageLines("kept"));
+
+      await askFor("ClusterCatalog");
+      await waitFor(async () => !(await clusterCatalogs.get("guarded")).metadata.ownerReferences);
+      expect(await served()).toBe(packageLines("kept"));
+      await clusterCatalogs.patch("guarded", { spec: { source: { image: { ref: image.resolved } } } });
+      const back = await clusterCatalogs.until("guarded");
+      expect([back.metadata.uid, back.status.resolvedSource.image.ref]).toEqual([uid, image.resolved]);
+      expect((await catalogs.get("guarded")).metadata.ownerReferences).toMatchObject([{ uid }]);
+      expect(await served()).toBe(packageLines("kept"));
+    });
+  });
+
   describe("the install", () => {
     test("writes nothing after a restart, and offers no Catalog that an RBAC default protects", async () => {
       await catalogs.patch("own", { spec: { readAccess: "Open" } });
@@ -321,14 +359,17 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
       await world.run((flags) => [...flags, "--default-read-access=RBAC"]);
 
       expect((await offered("early", "ReadsProtected")).message).toContain("set spec.readAccess to Open");
-      await gone(`${CLUSTER_CATALOGS}/early`);
+      expect(await world.exists(`${CLUSTER_CATALOGS}/early`)).toBe(true);
       expect(await operatorController(world.service)(await clusterCatalogs.get("live"))).toBe(packageLines("live"));
       expect(others()).toEqual(settled);
     });
 
-    test("steps back when catalogd returns: mirrors go, and its statuses and finalizer are left alone", async () => {
+    test("steps back when catalogd returns: mirrors stay, and its statuses and finalizer are left alone", async () => {
       await api.request("POST", PODS, catalogdPod());
-      await gone(`${CLUSTER_CATALOGS}/own`);
+      await offered("own", "TakeoverUndone");
+      await putLines("own", packageLines("own", ["2.0.0"]));
+      const { revision } = await catalogs.until("own", (status) => status.revision.bundles === 1);
+      await waitFor(async () => (await clusterCatalogs.get("own")).spec.source.image.ref === revision.image);
       await clusterCatalogs.patch("live", { metadata: catalogdMetadata("live") });
       const status = catalogdStatus("live", (await clusterCatalogs.get("live")).status.resolvedSource.image.ref);
       await api.request("PATCH", `${CLUSTER_CATALOGS}/live/status`, { status });
@@ -336,6 +377,15 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
       await waitFor(async () => (await catalogs.get("live")).spec.source.image.pollInterval === "5m");
       await catalogs.until("live");
       expect(await clusterCatalogs.get("live")).toEqual(returned);
+    });
+
+    test("gives catalogd its Service back when a plain apply has merged the two selectors", async () => {
+      const path = `/api/v1/namespaces/${OLM_NAMESPACE}/services/catalogd-service`;
+      const selector = { "app.kubernetes.io/name": "catalogd" };
+      await api.request("PATCH", path, { spec: { selector } });
+      await expect
+        .poll(async () => (await api.request("GET", path)).body.spec.selector, { timeout: 30_000 })
+        .toEqual(selector);
     });
 
     test("without --olm, tells a Catalog with spec.olm what is missing", async () => {
@@ -358,13 +408,21 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
       },
     );
 
-    test("combines with ha, all in OLM's namespace", async () => {
+    test("combines with ha, network-policy and commonLabels, all in OLM's namespace", async () => {
       const directory = temporaryDirectory();
       const from = (path) => relative(directory, join(OVERLAY, "../..", path));
-      const kustomization = { resources: [from("base")], components: ["components/ha", "components/olm-v1"].map(from) };
+      const components = ["ha", "network-policy", "olm-v1"].map((name) => from(`components/${name}`));
+      const kustomization = { resources: [from("base")], components };
       writeFileSync(join(directory, "kustomization.yaml"), JSON.stringify(kustomization));
       await api.kubectl([...APPLY_ALL, directory, "--dry-run=server"]);
+      const labels = [{ pairs: { team: "platform" }, includeSelectors: true }];
+      writeFileSync(join(directory, "kustomization.yaml"), JSON.stringify({ ...kustomization, labels }));
       const rendered = await api.kubectl(["kustomize", directory]);
+      const policies = yaml.loadAll(rendered).filter(({ kind }) => kind === "NetworkPolicy");
+      expect(policies.map(({ spec }) => Object.keys(spec.podSelector))).toEqual([
+        ["matchExpressions"],
+        ["matchExpressions"],
+      ]);
       const kinds = yaml.loadAll(rendered).map(({ kind }) => kind);
       expect(kinds).toEqual(expect.arrayContaining(["PodDisruptionBudget", "NetworkPolicy"]));
       expect(rendered).not.toContain("catalog-system");

@@ -13,7 +13,7 @@ import { freePort, waitFor } from "../../support/wait.ts";
 export const OVERLAY = fileURLToPath(new URL("../../../deploy/overlays/olm-v1", import.meta.url));
 export const CLUSTER_CATALOGS = "/apis/olm.operatorframework.io/v1/clustercatalogs";
 
-function clusterCatalogsOn(api) {
+export function clusterCatalogsOn(api) {
   async function call(method, path, object) {
     const { status, body } = await api.request(method, CLUSTER_CATALOGS + path, object);
     if (status >= 300) throw new Error(body.message);
@@ -43,12 +43,12 @@ function clusterCatalogsOn(api) {
 }
 
 /** The overlay's own flags, with a folder in place of the mounted Secret. */
-async function overlayFlags(api, { ca, cert, key }) {
+export async function overlayFlags(api, { ca, cert, key }, namespace = OLM_NAMESPACE) {
   const directory = temporaryDirectory();
   for (const [file, pem] of Object.entries({ "ca.crt": ca, "tls.crt": cert, "tls.key": key })) {
     writeFileSync(join(directory, file), pem);
   }
-  const { body } = await api.request("GET", `/apis/apps/v1/namespaces/${OLM_NAMESPACE}/statefulsets/catalog-unpacker`);
+  const { body } = await api.request("GET", `/apis/apps/v1/namespaces/${namespace}/statefulsets/catalog-unpacker`);
   const flags = body.spec.template.spec.containers[0].args.slice(1);
   return flags.map((flag) => (flag.startsWith("--tls-dir=") ? `--tls-dir=${directory}` : flag));
 }
@@ -57,7 +57,7 @@ export async function startWorld() {
   const [certificate, tls] = [await createCertificate(CATALOGD_NAMES), await createCertificate(["127.0.0.1"])];
   const [api, registry] = await Promise.all([startApiServer(), startRegistry({ tls })]);
   await api.kubectl(["create", "-f", "-"], { input: olmObjects(certificate) });
-  await api.kubectl([...APPLY_BUT_SERVICE, OVERLAY]);
+  await waitFor(() => api.kubectl([...APPLY_BUT_SERVICE, OVERLAY]));
   await putObject(api, "ConfigMap", "registry-ca", { data: { "ca.crt": tls.ca } }, OLM_NAMESPACE);
   const exists = async (path) => (await api.request("GET", path)).status === 200;
   await waitFor(async () => (await exists(CATALOGS)) && exists(CLUSTER_CATALOGS));

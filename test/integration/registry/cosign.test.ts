@@ -15,7 +15,7 @@ import { hasTools, toolPath } from "../../support/tools.ts";
 const FORMS = { bundle: [], ".sig tag": ["--new-bundle-format=false"] };
 const OFFLINE = ["--yes", "--use-signing-config=false", "--tlog-upload=false", "--trusted-root", "root.json"];
 const stranger = generateKeyPairSync("ec", { namedCurve: "P-256" }).publicKey.export({ type: "spki", format: "pem" });
-const ed25519 = generateKeyPairSync("ed25519").publicKey.export({ type: "spki", format: "pem" });
+const x25519 = generateKeyPairSync("x25519").publicKey.export({ type: "spki", format: "pem" });
 
 describe.skipIf(!hasTools("docker-registry", "cosign"))("verify", () => {
   let registry;
@@ -62,6 +62,15 @@ describe.skipIf(!hasTools("docker-registry", "cosign"))("verify", () => {
   }
 
   describe.each(Object.keys(FORMS))("with a signature as a %s", (form) => {
+    test("an Ed25519 key is taken", async () => {
+      const { privateKey } = generateKeyPairSync("ed25519");
+      writeFileSync(join(home, "plain.pem"), privateKey.export({ type: "pkcs8", format: "pem" }));
+      keys.set("edwards", cosign("import-key-pair", "--yes", "--key", "plain.pem", "--output-key-prefix", "edwards"));
+      const image = await pushed();
+      await sign(image, form, "edwards");
+      expect(await pull(image.spec, trusting(await publicKey("edwards")))).toEqual(image.tree);
+    });
+
     test("an image is refused until it is signed with that key, among others", async () => {
       const [image, context] = [await pushed(), trusting(await publicKey())];
       const rejection = (words) => ({
@@ -137,10 +146,12 @@ describe.skipIf(!hasTools("docker-registry", "cosign"))("verify", () => {
     );
     expect((await failureOf(treeOf(unpacker.entries(exact, trusting(stranger))))).reason).toBe("SourceChanged");
     expect(pinnedSource({ type: "image", image: exact }).image).toEqual({ ...spec, ref });
-    expect(unpacker.references(exact, contextOf().install)).toEqual([{ kind: "Secret", name: "key" }]);
+    expect(unpacker.references(exact, contextOf().install)).toEqual([
+      { kind: "Secret", name: "key", isPublicKey: true },
+    ]);
   });
 
-  test.each([undefined, { other: stranger }, { "cosign.pub": "text" }, { "cosign.pub": ed25519 }])(
+  test.each([undefined, { other: stranger }, { "cosign.pub": "text" }, { "cosign.pub": x25519 }])(
     "it fails closed on the Secret %#",
     async (key) => {
       const { spec, ref } = await pushed();

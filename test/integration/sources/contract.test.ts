@@ -91,8 +91,8 @@ it("covers every type that the CRD admits", () => {
 it("finds nothing wrong with the example catalog", async () => {
   const [sources, context] = [createSources(), sourceContext()];
   const exact = await sources.resolve({ type: "local", local: { path: "examples/catalog" } }, undefined, context);
-  const { manifest } = await unpack(sources.entries(exact, context));
-  expect(manifest.revision).toMatchObject({ packages: 2, bundles: 3, findings: 0 });
+  const { summary } = await unpack(sources.entries(exact, context));
+  expect(summary).toMatchObject({ packages: 2, bundles: 3, findings: 0 });
 });
 
 describe.skipIf(!hasTools("docker-registry", "htpasswd")).each(Object.keys(PLACES))(
@@ -117,17 +117,19 @@ describe.skipIf(!hasTools("docker-registry", "htpasswd")).each(Object.keys(PLACE
       const job = sourceContext(Object.fromEntries(mounted.map((name) => [name, objects[name]])));
       try {
         const entries = createSources().entries(exactSource.parse(JSON.parse(JSON.stringify(exact))), job);
-        return (await unpack(entries)).manifest.revision.digest;
+        return (await unpack(entries)).summary.digest;
       } finally {
         expect(readdirSync(job.scratch)).toEqual([]);
       }
     }
 
-    it("gives the same digest as any other for the same files, and so does its pin", async () => {
+    it("gives the same digest as any other for the same files", async () => {
+      expect(await digestOf(await resolve(await offer(first)))).toBe(first.digest);
+    });
+
+    it.runIf(type !== "configMaps" && type !== "local")("can be pinned to what it resolved to", async () => {
       const exact = await resolve(await offer(first));
-      expect(await digestOf(exact)).toBe(first.digest);
-      const pin = pinnedSource(exact);
-      if (pin) expect(sources.identity(await resolve(schema.parse(pin)))).toEqual(sources.identity(exact));
+      expect(sources.identity(await resolve(schema.parse(pinnedSource(exact))))).toEqual(sources.identity(exact));
     });
 
     it("resolves to the same thing until the content changes", async () => {

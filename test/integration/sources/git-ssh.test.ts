@@ -48,10 +48,11 @@ describe.skipIf(!hasTools(...SSH_TOOLS)).each([2, 0])("git over SSH with protoco
     const exact = await git.resolve(spec, undefined, context);
     repository.commit({ "top/a.json": "2" });
     const reading = treeOf(git.entries(exact, context));
-    if (protocol === 2) expect(await reading).toEqual({ "a.json": "1" });
-    else expect(await failureOf(reading)).toMatchObject({ reason: "SourceChanged", retry: "withBackoff" });
+    const outcome = await reading.catch(({ reason, retry }) => ({ reason, retry }));
+    expect(outcome).toEqual({ 2: { "a.json": "1" }, 0: { reason: "SourceChanged", retry: "withBackoff" } }[protocol]);
   });
 
+  // What follows is about ssh itself, so one of git's protocols is enough.
   if (protocol === 0) return;
 
   it("takes a key with Windows line endings and no last newline", async () => {

@@ -1,3 +1,4 @@
+import { waitFor } from "../../support/wait.ts";
 import { readdirSync } from "node:fs";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { API_VERSION, CATALOGS_PATH } from "../../../src/api/catalog.ts";
@@ -27,8 +28,8 @@ const GOOD = [
 ];
 
 const BAD = [
-  [git({ ref: {} }), "must have exactly one of branch, tag and commit"],
-  [git({ ref: { branch: "main", tag: "v1" } }), "must have exactly one of branch, tag and commit"],
+  [git({ ref: {} }), "must have exactly one of branch, tag, commit and semver"],
+  [git({ ref: { branch: "main", tag: "v1" } }), "must have exactly one of branch, tag, commit and semver"],
   [git({ ref: { branch: "--upload-pack=x" } }), "must be the name of a branch or a tag"],
   [git({ ref: { tag: "v*" } }), "must be the name of a branch or a tag"],
   [git({ ref: { commit: "abc1234" } }), "must be a whole commit hash"],
@@ -63,7 +64,8 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS))("the API server and the schema",
   beforeAll(async () => {
     api = await startApiServer();
     await api.kubectl(["apply", "--server-side", "-f", "crds/catalogs.yaml"]);
-    await api.kubectl(["wait", "--for=condition=Established", "-f", "crds/catalogs.yaml"]);
+    // kubectl wait fails on a CRD that has no conditions yet.
+    await waitFor(() => api.kubectl(["get", "catalogs", "--output=json"]));
     await api.kubectl(["create", "namespace", "catalog-system"]);
   });
   afterAll(() => api?.stop());

@@ -16,11 +16,6 @@ const catalog = (status, spec, metadata) => ({
   spec: { validation: "Strict", publish: {}, ...spec },
   status,
 });
-const owned = catalog(
-  { revision: A, proposed: C, history: [B] },
-  {},
-  { ownerReferences: [{ kind: "ClusterCatalog" }] },
-);
 const pinnedToA = catalog({ revision: A, proposed: B, history: [B] }, { publish: { pinnedDigest: A.digest } });
 
 test.each([
@@ -31,8 +26,6 @@ test.each([
   ["is proposed, not an earlier one", () => rollback(catalog({ revision: A, proposed: C }), C.digest)],
   ["nor pinned", () => rollback(catalog({ revision: A, history: [{ ...B, findings: 1 }] }), undefined)],
   ["is an earlier one", () => approval(catalog({ revision: A, proposed: C, history: [B] }), B.digest)],
-  ["belongs to a ClusterCatalog", () => rollback(owned, undefined)],
-  ["belongs to a ClusterCatalog", () => approval(owned)],
   ["is not pinned", () => unpinning(catalog({ revision: A }))],
   ["is suspended", () => refresh(catalog({}, { suspend: true }), "now")],
 ])("an edit that cannot work is refused: %s", (message, decide) => {

@@ -152,7 +152,6 @@ describe.concurrent("against serve", () => {
     [["show", "held", "etcd"], 1, "serves nothing yet"],
     [["diff", "--catalog=main", "0000"], 1, "keeps no revision sha256:0000"],
     [["diff", "--catalog=main", "./catalog"], 2, "the arguments are digests"],
-    [["diff", "--catalog=main", "--include=etcd"], 2, "--include cannot be used with --catalog"],
     [["diff", "a", "b"], 2, "--server needs --catalog"],
     [["list", "--context=prod"], 2, "--server reads no cluster"],
   ])("%j fails with %i", async (args, code, message) => {

@@ -114,13 +114,21 @@ async function calmDown(world) {
 function expectSettled(world, catalog) {
   const { spec, status, metadata } = catalog;
   expect(status.observedGeneration).toBe(metadata.generation);
-  expect(status.restore).toBeUndefined();
-  for (const revision of [status.revision, status.proposed].filter(Boolean))
-    expect(world.holds(catalog, revision)).toBe(true);
-  if (spec.suspend) return;
-  expect(world.condition(metadata.name, "Unpacked").status).toBe("True");
-  expect([status.revision?.digest, status.proposed?.digest]).toContain(status.attempt.digest);
-  if (spec.source.image.pollInterval) expect(status.attempt.digest).toBe(digestOfImage(world.tags[tagOf(spec)]));
+  // What its source no longer has is waited for, as long as it is served or pinned.
+  const isAwaited = status.restore?.failure?.reason === "NotFound" && Boolean(status.lost || spec.publish.pinnedDigest);
+  const { suspend, source } = spec;
+  const isHeld = (revision) => !revision || world.holds(catalog, revision);
+  const untrue = Object.entries({
+    "no restore is left": isAwaited || !status.restore,
+    "the served revision is stored": isAwaited || isHeld(status.revision),
+    "the proposed revision is stored": isAwaited || isHeld(status.proposed),
+    "it is unpacked": suspend || world.condition(metadata.name, "Unpacked").status === "True",
+    "the last attempt is kept":
+      suspend || [status.revision?.digest, status.proposed?.digest].includes(status.attempt.digest),
+    "a poll found the newest":
+      suspend || !source.image.pollInterval || status.attempt.digest === digestOfImage(world.tags[tagOf(spec)]),
+  }).filter(([, holds]) => !holds);
+  expect(untrue).toEqual([]);
 }
 
 async function play(steps) {

@@ -80,6 +80,15 @@ test("an outage of the source is one write and one Event however long it lasts, 
   expect(world.counts).toMatchObject({ writes: writes + 2, jobs });
 });
 
+test("a Secret that rotates neither replaces a running Job nor resolves the tag again", async () => {
+  world.apply("c");
+  await pass();
+  const before = { ...world.counts };
+  world.changeSecret();
+  await pass(60_000);
+  expect(world.counts).toEqual(before);
+});
+
 test("a changed Secret is tried at once, even in a long backoff", async () => {
   world.faults.registry = true;
   world.apply("c");
@@ -227,7 +236,7 @@ test.each([
   expect(world.status("c").revision.digest).toBe(digestOfImage(100));
 });
 
-test("Catalogs beyond the cap on Jobs wait their turn and say so", async () => {
+test("Catalogs beyond the cap on Jobs are queued and say so", async () => {
   for (const name of ["a", "b", "c"]) world.apply(name);
   await pass();
   expect(world.running()).toHaveLength(2);
@@ -327,7 +336,7 @@ test.each(["onChange", "withBackoff"])(
   },
 );
 
-test("two restores that both fail take turns, with growing delays", async () => {
+test("two restores that both fail alternate, with growing delays", async () => {
   await loseServedAndPinned();
   const images = [];
   for (let seconds = 0; seconds < 40; seconds++) {

@@ -209,6 +209,7 @@ export class World {
   #revisions() {
     return {
       obtain: async (id) => (this.volume.has(idOf(id)) ? "here" : "absent"),
+      image: async () => undefined,
       replicate: async () => {
         if (this.faults.replica)
           throw new Failure("ReplicationFailed", "the replica is full", { retry: "withBackoff" });

@@ -32,8 +32,8 @@ test.each(cases.filter(({ rules }) => rules !== "-"))("$name gets opm's verdict:
 describe.skipIf(!process.env.CATALOG_DATA)("real catalogs", () => {
   test.each(["large-yaml", "large-json", "newest-yaml"])("%s gives catalogd's digest and no findings", async (name) => {
     const { directory, sha256, bytes } = realCatalog(name);
-    const { manifest, findings } = await unpackDirectory(directory);
+    const { summary, findings } = await unpackDirectory(directory);
     expect(findings).toEqual([]);
-    expect(manifest.revision).toMatchObject({ digest: `sha256:${sha256}`, bytes, packages: 104 });
+    expect(summary).toMatchObject({ digest: `sha256:${sha256}`, bytes, packages: 104 });
   });
 });

@@ -46,7 +46,7 @@ test("every kind of change is told", async () => {
     "  channel removed  old",
     "  channel changed  stable",
     "  bundle added     a.v3.0.0",
-    "  bundle changed   a.v1.0.0",
+    "  bundle changed   a.v1.0.0: image, related images",
     "",
   ]);
   expect(harmsOf(result)).toEqual(["removes 1 package (gone)", "removes 1 channel (a/old)"]);

@@ -24,9 +24,9 @@ test("excluding a broken package fixes the catalog, even when its names are refu
 });
 
 test("a name that matches nothing is a warning and not counted", async () => {
-  const { manifest } = await unpackRecords(packages("a"), { filter: { include: ["a", "b*"], exclude: ["c"] } });
-  expect(manifest.revision.findings).toBe(0);
-  expect(manifest.revision.warnings).toMatch(/^include has "b\*", which matches no package .*; exclude has "c"/);
+  const { summary } = await unpackRecords(packages("a"), { filter: { include: ["a", "b*"], exclude: ["c"] } });
+  expect(summary.findings).toBe(0);
+  expect(summary.warnings).toMatch(/^include has "b\*", which matches no package .*; exclude has "c"/);
 });
 
 const widget = { group: "b.example.com", kind: "Widget", version: "v1" };

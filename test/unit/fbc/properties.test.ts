@@ -99,8 +99,7 @@ test("canonical output read again is unchanged", () => {
 test("arbitrary bytes give records or a located refusal, the same in any chunking", () => {
   check(noise, cuts, (content, at) => {
     const result = read(content);
-    if (typeof result === "string") expect(read(result)).toBe(result);
-    else expect(result.line).toBeGreaterThan(0);
+    expect(result).toSatisfy((it) => (typeof it === "string" ? read(it) === it : it.line > 0));
     expect(read(content, at)).toEqual(result);
   });
 });

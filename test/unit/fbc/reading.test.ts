@@ -63,7 +63,8 @@ test.each([
   ["a YAML list", "- schema: a\n", /^c:1: .*put "---" between records/],
   ["a number as a name", "schema: a\nx:\n  name: b\nname: 4.10\n", /^c:4: .*name: "4\.10"/],
   ["a null package", '{"schema": "a",\n"package": null}', /^c:2: package must be text/],
-  ["a slash in a name", "schema: a\nname: x/y\n", /^c:2: name "x\/y" may not hold/],
+  ["a slash in a package's name", "schema: olm.package\nname: x/y\n", /^c:2: name "x\/y" may not hold/],
+  ["a step up in a name", "schema: a\nname: x/../../y\n", /^c:2: name "x\/..\/..\/y" may not have/],
   ["a package named ..", '{"package": ".."}', /^c:1: package "\.\." may not/],
   ["a slash in a schema", "schema: ../a\n", /^c:1: schema /],
   ["content after a separator", "a: 1\n--- b: 2\n", /^c:2: only a comment/],
@@ -136,4 +137,9 @@ describe("limits", () => {
 test("a record indented by no-break spaces is a finding, and is not taken for an empty document", async () => {
   const { findings } = await unpack([file("c", "schema: a\n---\n\u00a0schema: b\n\u00a0name: c\n")]);
   expect(findings).toMatchObject([{ rule: "record-missing-schema", file: "c", line: 3 }]);
+});
+
+test("a slash may stand in a schema, and in the name of what is not a package", async () => {
+  const text = '{"name":"x/y","schema":"example.com/v1"}\n';
+  expect((await unpack([file("c", text)])).text).toBe(text);
 });

@@ -105,19 +105,19 @@ test.each([
 });
 
 test("every finding is reported with its place, and the package is still summarised", async () => {
-  const { findings, graphs, manifest } = await unpackAfter((c) => {
+  const { findings, graphs, summary } = await unpackAfter((c) => {
     c.bundle.image = "A B";
     c.pkg.defaultChannel = "fast";
     delete c.entries[2].replaces;
   });
   expect(findings).toMatchObject([1, 2, 3].map((line) => ({ package: "a", file: "catalog.json", line })));
   expect(graphs[0].channels[0].head).toBe("a.v3.0.0");
-  expect(manifest.revision).toMatchObject({ packages: 1, bundles: 3, findings: 3 });
+  expect(summary).toMatchObject({ packages: 1, bundles: 3, findings: 3 });
 });
 
 test("the first findings fit one short line, whatever the catalog holds", async () => {
   const names = Array.from({ length: 9 }, (_, i) => `${"語".repeat(300)}\n${i}`);
-  const { firstFindings } = (await unpackRecords(names.flatMap((name) => packageRecords(name)))).manifest.revision;
+  const { firstFindings } = (await unpackRecords(names.flatMap((name) => packageRecords(name)))).summary;
   expect(Buffer.byteLength(firstFindings)).toBeLessThan(1000);
   expect(firstFindings).toMatch(/^catalog\.json:1: [^\n]*; and \d+ more$/);
 });
@@ -125,7 +125,9 @@ test("the first findings fit one short line, whatever the catalog holds", async 
 test("the docs list exactly the rules, and each rule of a record has a test", () => {
   const page = readFileSync(new URL("../../../docs/catalog-format.md", import.meta.url), "utf8");
   expect([...page.matchAll(/^\| `([a-z]+(?:-[a-z]+)+)` +\|/gm)].map(([, rule]) => rule)).toEqual(RULES);
-  expect(new Set(BREAKS.map(([rule]) => rule))).toEqual(new Set(RULES.filter((rule) => !/^(fil|limit)/.test(rule))));
+  expect(new Set(BREAKS.map(([rule]) => rule))).toEqual(
+    new Set(RULES.filter((rule) => !/^(fil|limit|catalog-[ntw])/.test(rule))),
+  );
 });
 
 test.each([
@@ -145,7 +147,15 @@ test.each(["^1.0.0", ">=1.0", ">=v1.0.0", "*", "|| 1.0.0", ">=1.0.0,<2.0.0", "=>
 });
 
 test("image references follow Docker's grammar", () => {
-  const valid = ["busybox", "a/b__c:V1", "Registry.example:5000/a", `[::1]:5000/a:b@sha256:${"0".repeat(64)}`];
-  const invalid = ["a:", "https://registry.example/a", "a//b", "0".repeat(64), `r.example/${"a".repeat(256)}`];
+  const valid = ["busybox", "a/b__c:V1", "Registry.example:5000/a", `localhost/a:b@sha256:${"0".repeat(64)}`];
+  const invalid = [
+    "a:",
+    "Team/a",
+    "[::1]:5000/a",
+    "https://registry.example/a",
+    "a//b",
+    "0".repeat(64),
+    `r.example/${"a".repeat(256)}`,
+  ];
   expect([...valid, ...invalid].filter(isImageReference)).toEqual(valid);
 });

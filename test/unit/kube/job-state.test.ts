@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { troubleOf } from "../../../src/kube/jobs/state.ts";
+import { ApiError } from "../../../src/kube/client/errors.ts";
+import { failureOfCreate, troubleOf } from "../../../src/kube/jobs/state.ts";
 
 function failureOf(terminated) {
   const pod = { status: { phase: "Failed", containerStatuses: [{ name: "unpack", state: { terminated } }] } };
@@ -26,4 +27,31 @@ test("an evicted pod is replaced in silence twice, and the third eviction is nam
     retry: "withBackoff",
     message: expect.stringContaining("low on resource: ephemeral-storage; make room"),
   });
+});
+
+test.each([
+  [409, { reason: "Conflict" }, "ApiUnavailable", undefined],
+  [429, { retryAfterMs: 5000 }, "ApiUnavailable", "1970-01-01T00:00:05.000Z"],
+  [500, {}, "ApiUnavailable", undefined],
+  [403, {}, "JobRefused", undefined],
+])("a %i for a new Job is retried, and only a real refusal is called one", (status, details, reason, notBefore) => {
+  expect(failureOfCreate(new ApiError(status, "no", details), "job", 0)).toMatchObject({
+    reason,
+    notBefore,
+    retry: "withBackoff",
+  });
+});
+
+test("a Job whose node has died fails soon after its pod should have gone", () => {
+  const pod = { metadata: { deletionTimestamp: new Date(0) }, spec: { nodeName: "n1" }, status: { phase: "Running" } };
+  expect(troubleOf({}, [pod], [])).toMatchObject({
+    failure: { message: expect.stringContaining("node n1") },
+    patientUntil: 30_000,
+  });
+});
+
+test("a pod for which an autoscaler adds a node is waited for", () => {
+  const pod = { metadata: { uid: "p" }, status: { conditions: [{ type: "PodScheduled", reason: "Unschedulable" }] } };
+  const event = { involvedObject: { uid: "p" }, reason: "TriggeredScaleUp" };
+  expect([[], [event]].map((events) => troubleOf({}, [pod], events).patientUntil)).toEqual([20_000, 900_000]);
 });

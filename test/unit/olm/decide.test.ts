@@ -9,6 +9,7 @@ const RESOLVED = `registry.example/team/catalog@sha256:${"b".repeat(64)}`;
 const REVISION = {
   digest: DIGEST,
   url: `https://service.example/catalogs/hub/revisions/${DIGEST}`,
+  image: `catalog-unpacker.olmv1-system.svc/catalogs/hub@sha256:${"c".repeat(64)}`,
   publishedAt: "2025-06-07T08:09:10.111Z",
   resolvedSource: { type: "image", image: { ref: RESOLVED } },
 };
@@ -124,10 +125,18 @@ describe("a mirror", () => {
     expect(nextWrite(world({ catalog: restoring }))).toBeUndefined();
   });
 
-  test.each([
-    ["its content is lost for good", catalogWith({ ready: "ContentLost", serving: false, revision: undefined })],
-    ["a newer Catalog has the name", catalogWith({}, "newer")],
-  ])("goes when %s", (_, catalog) => {
-    expect(nextWrite(world({ catalog, clusterCatalog: mirror })).kind).toBe("deleteMirror");
+  test("goes when a newer Catalog has the name, and not when its content is lost", () => {
+    expect(nextWrite(world({ catalog: catalogWith({}, "newer"), clusterCatalog: mirror })).kind).toBe("deleteMirror");
+    const lost = catalogWith({ ready: "ContentLost", serving: false, revision: undefined });
+    expect(nextWrite(world({ catalog: lost, clusterCatalog: mirror }))).toBeUndefined();
+  });
+
+  test("of version 0.1 moves in place to a ref that can be pulled", () => {
+    const spec = {
+      ...mirror.spec,
+      source: { type: "Image", image: { ref: `catalog-unpacker.invalid/hub@${DIGEST}` } },
+    };
+    const write = nextWrite(world({ catalog: catalogWith(), clusterCatalog: { ...mirror, spec } }));
+    expect([write.kind, write.spec.source.image.ref]).toEqual(["updateMirror", REVISION.image]);
   });
 });

@@ -3,16 +3,13 @@ import { chmodSync, mkdirSync, readdirSync, symlinkSync, writeFileSync } from "n
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
-import { gunzipSync, inflateRawSync } from "node:zlib";
 import { describe, expect, test } from "vitest";
 import { MAX_HINTS } from "../../../src/api/status.ts";
-import { ARCHIVE_FILES, MANIFEST_FILE, manifest as manifestSchema } from "../../../src/store/archive.ts";
 import { directoryEntries } from "../../../src/unpack/sources/local/directory.ts";
-import { packArchive } from "../../../src/unpack/job/archive.ts";
 import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
 import { usableCpus } from "../../../src/fbc/pipeline/cpus.ts";
 import { digestOf, generateCatalog, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
-import { file, pipelineOptions, streamOf, unpack, unpackRecords } from "../../support/pipeline.ts";
+import { file, pipelineOptions, streamOf, tarOf, unpack, unpackRecords } from "../../support/pipeline.ts";
 
 const parseLines = (bytes) =>
   bytes
@@ -82,7 +79,7 @@ test("the first unreadable file in walk order is named, and the others are count
 
 test("a record past a limit raises nothing in an ignored file", async () => {
   const entries = [file("big", "x".repeat(500)), note("a", "1"), file(".indexignore", "big")];
-  expect((await unpack(entries, { limits: { recordBytes: 100 } })).findings).toEqual([]);
+  expect((await unpack(entries, { limits: { recordBytes: 100 } })).summary.findings).toBe(0);
 });
 
 test.each([
@@ -121,44 +118,37 @@ describe.each([
   ["large JSON files", { packages: 8, bundles: 10, bundleBytes: 60_000 }],
   ["one large YAML file", { packages: 8, bundles: 10, bundleBytes: 60_000, format: "yaml", oneFile: true }],
 ])("the archive of %s", (_, shape) => {
-  test("holds one gzip member, an index into it, and a manifest of both", async () => {
+  test("holds the records, an index into them, and the graphs", async () => {
     const directory = temporaryDirectory();
     const expected = generateCatalog(directory, shape);
-    const { files, manifest, graphs } = await unpack(entriesOf(directory));
-    expect(Object.keys(files)).toEqual([...ARCHIVE_FILES, MANIFEST_FILE]);
-    expect(manifestSchema.parse(manifest)).toEqual(manifest);
-    for (const name of ARCHIVE_FILES) {
-      expect(manifest.files[name]).toEqual({ bytes: files[name].length, digest: digestOf(files[name]) });
-    }
-    const records = gunzipSync(files["records.jsonl.gz"]);
-    const firstMember = inflateRawSync(files["records.jsonl.gz"].subarray(10));
-    const digests = [digestOf(records), digestOf(firstMember), manifest.revision.digest];
-    expect(new Set(digests)).toEqual(new Set([`sha256:${expected.sha256}`]));
-    const index = parseLines(files["index.jsonl"]);
+    const { files, graphs } = await unpack(entriesOf(directory));
+    expect(digestOf(files.records)).toBe(`sha256:${expected.sha256}`);
+    const index = parseLines(files.index);
     expect(index).toHaveLength(expected.bundles + 2 * expected.packages);
-    for (const [schema, owner, name, offset, length] of index) {
-      const record = JSON.parse(records.subarray(offset, offset + length));
+    let offset = 0;
+    for (const [schema, owner, name, length] of index) {
+      const record = JSON.parse(files.records.subarray(offset, (offset += length)));
       expect([record.schema, record.package ?? "", record.name]).toEqual([schema, owner, name]);
     }
-    expect(parseLines(files["graphs.jsonl"])).toEqual(graphs);
+    expect(parseLines(files.graphs)).toEqual(graphs);
   });
 });
 
-test("small and large files join in order, and an empty catalog is valid gzip", async () => {
+test("small and large files join in order, and a catalog may be empty", async () => {
   const large = (path) => file(path, JSON.stringify({ schema: "note", text: path.repeat(100_000) }));
   for (const entries of [[large("d"), note("a", "1"), large("b"), note("c", "2"), note("e", "3")], []]) {
     const { files, text } = await unpack(entries);
-    expect(gunzipSync(files["records.jsonl.gz"]).toString()).toBe(text);
+    expect(files.records.toString()).toBe(text);
   }
 });
 
 test("an archive can be read again after a try that was cut, and not after disposal", async () => {
   const catalog = await readCatalog(streamOf([note("a", "1")]), pipelineOptions());
-  const first = await buffer(packArchive(catalog, []));
-  for await (const _ of packArchive(catalog, [])) break;
-  expect(await buffer(packArchive(catalog, []))).toEqual(first);
+  const first = await buffer(tarOf(catalog));
+  for await (const _ of tarOf(catalog)) break;
+  expect(await buffer(tarOf(catalog))).toEqual(first);
   await catalog.dispose();
-  await expect(buffer(packArchive(catalog, []))).rejects.toThrow();
+  await expect(buffer(tarOf(catalog))).rejects.toThrow();
 });
 
 test("hints are those of the end, up to the most that a status holds", async () => {
@@ -168,7 +158,7 @@ test("hints are those of the end, up to the most that a status holds", async () 
     hints.clear();
     for (let i = 0; i < 200; i++) hints.add(`hint-${i}`);
   }
-  expect((await unpack(entries(), { hints })).manifest.hints).toEqual([...hints].slice(0, MAX_HINTS));
+  expect((await unpack(entries(), { hints })).manifest.result.hints).toEqual([...hints].slice(0, MAX_HINTS));
 });
 
 const csv = { kind: "ClusterServiceVersion", spec: { displayName: "The A", description: "Does\nthings." } };
@@ -180,7 +170,7 @@ test.each([
   const records = packageRecords("a", ["1.0.0", "2.0.0"]);
   delete records[0].description;
   records[3].properties.push({ type, value });
-  expect(parseLines((await unpackRecords(records)).files["packages.jsonl"])).toEqual([
+  expect(parseLines((await unpackRecords(records)).files.packages)).toEqual([
     {
       name: "a",
       displayName: "The A",
@@ -189,6 +179,7 @@ test.each([
       channels: [{ name: "stable", head: "a.v2.0.0", version: "2.0.0" }],
       bundles: 2,
       deprecated: false,
+      provides: ["a.example.com/v1/Widget"],
     },
   ]);
 });

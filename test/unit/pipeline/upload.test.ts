@@ -1,31 +1,57 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { packArchive } from "../../../src/unpack/job/archive.ts";
 import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
-import { upload } from "../../../src/unpack/job/upload.ts";
-import { bulkyRecords } from "../../support/archives.ts";
-import { canonicalLines, digestOf, temporaryDirectory } from "../../support/catalogs.ts";
+import { deliveryOf } from "../../../src/unpack/job/delivery.ts";
+import { Upload } from "../../../src/unpack/job/upload.ts";
+import { bulkyRecords, packsIn } from "../../support/archives.ts";
+import { canonicalLines, digestOf, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
 import { file, jsonLines, pipelineOptions, streamOf } from "../../support/pipeline.ts";
 import { log, startService } from "../../support/service.ts";
 
 const records = bulkyRecords(8 * 2 ** 20);
 
-async function readyToUpload(options) {
-  const server = await startService(options);
+async function readyToUpload(server, content = records) {
   const job = server.world.startJob("a", { key: "0".repeat(32) });
   const tokenFile = join(temporaryDirectory(), "token");
   writeFileSync(tokenFile, job.name);
-  const catalog = await readCatalog(streamOf([file("catalog.json", jsonLines(records))]), pipelineOptions());
+  const input = { task: { catalog: { name: "a" } }, upload: { url: server.url }, paths: { tokenFile } };
+  const upload = new Upload(input, { log, signal: new AbortController().signal });
+  const packing = { version: "test", known: await upload.begin() };
+  const catalog = await readCatalog(streamOf([file("c.json", jsonLines(content))]), pipelineOptions({ packing }));
   onTestFinished(catalog.dispose);
-  const task = { task: { catalog: { name: "a" } }, upload: { url: server.url }, paths: { tokenFile } };
-  const send = () => upload(() => packArchive(catalog, []), task, { log, signal: new AbortController().signal });
-  return { ...server, job, catalog, send };
+  return { job, catalog, upload, send: () => upload.finish((held) => deliveryOf(catalog, [], held)) };
 }
 
+async function serving() {
+  const server = await startService();
+  const first = await readyToUpload(server);
+  await first.send();
+  server.world.serve("a", { summary: first.job.result.revision, key: first.job.key });
+  return { server, first };
+}
+
+test("an update of a catalog that is one file sends little more than what is new", async () => {
+  const { server, first } = await serving();
+  const edited = records.toSpliced(20, 0, ...packageRecords("new"));
+  const { job, upload, send } = await readyToUpload(server, edited);
+  expect(await send()).toBeUndefined();
+  expect(job.result.revision.digest).toBe(digestOf(canonicalLines(edited)));
+  expect(upload.sentBytes).toBeLessThan(first.upload.sentBytes / 10);
+});
+
+test("chunks that the server has lost meanwhile are parsed and sent after all", async () => {
+  const { server } = await serving();
+  const { job, send } = await readyToUpload(server);
+  for (const path of packsIn(server.directory)) writeFileSync(path, "");
+  expect(await send()).toBeUndefined();
+  expect(job.result.revision.digest).toBe(digestOf(canonicalLines(records)));
+});
+
 test("an upload that is refused for now is made anew, whole", async () => {
-  const { world, job, send } = await readyToUpload();
-  const { jobs } = world.ports;
+  const server = await startService();
+  const { job, send } = await readyToUpload(server);
+  const { jobs } = server.world.ports;
   const { identify } = jobs;
   jobs.identify = () => {
     jobs.identify = identify;
@@ -36,13 +62,14 @@ test("an upload that is refused for now is made anew, whole", async () => {
 });
 
 test("an upload that is refused for good gives the server's reason", async () => {
-  const { send } = await readyToUpload({ limits: { unpackedBytes: 2 ** 20 } });
+  const { send } = await readyToUpload(await startService({ limits: { unpackedBytes: 2 ** 20 } }));
   expect(await send()).toMatchObject({ reason: "LimitExceeded", retry: "onChange" });
 });
 
 test("a fault in making the archive is not blamed on the network", async () => {
-  const { catalog, store, send } = await readyToUpload();
+  const server = await startService();
+  const { catalog, send } = await readyToUpload(server);
   await catalog.dispose();
   await expect(send()).rejects.toThrow("disposed of");
-  expect(store.list()).toEqual([]);
+  expect(server.store.list()).toEqual([]);
 });

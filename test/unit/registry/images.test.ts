@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { DEFAULT_LIMITS } from "../../../src/fbc/limits.ts";
-import { chooseImage } from "../../../src/registry/manifest.ts";
+import { imagesIn } from "../../../src/registry/manifest.ts";
 import { fakeRegistry } from "../../support/fake-registry.ts";
 import { contextOf, failureOf, pull } from "../../support/image-source.ts";
 import { buildImage, buildIndex, CONFIGS_LABEL, MEDIA_TYPES, tarOf } from "../../support/registry.ts";
@@ -140,9 +140,9 @@ describe("an index", async () => {
     const [windows, s390x, amd64] = ["windows/amd64", "linux/s390x", "linux/amd64"]
       .map((name) => name.split("/"))
       .map(([os, architecture]) => ({ ...image.descriptor, platform: { os, architecture } }));
-    expect(chooseImage([windows, s390x, amd64], "x64")).toBe(amd64);
-    expect(chooseImage([windows, s390x, amd64], "arm64")).toBe(s390x);
-    expect(chooseImage([windows], "arm64")).toBe(windows);
+    expect(imagesIn([windows, s390x, amd64], "x64")[0]).toBe(amd64);
+    expect(imagesIn([windows, s390x, amd64], "arm64")[0]).toBe(s390x);
+    expect(imagesIn([windows], "arm64")[0]).toBe(windows);
   });
 
   test("never gives an attestation, and may be nested", async () => {

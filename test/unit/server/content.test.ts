@@ -1,7 +1,6 @@
-import { writeFileSync } from "node:fs";
 import { gunzipSync } from "node:zlib";
 import { beforeAll, describe, expect, test } from "vitest";
-import { makeRevision, storedFile } from "../../support/archives.ts";
+import { makeRevision, damage } from "../../support/archives.ts";
 import { canonicalLines, packageRecords } from "../../support/catalogs.ts";
 import { access, bearer, startService } from "../../support/service.ts";
 
@@ -177,12 +176,15 @@ describe("queries", () => {
   });
 
   test("a wrong method gets 405 and the right ones", async () => {
-    const { request, get } = await serving();
+    const { request } = await serving();
     expect(await request(`${API}/all`, { method: "POST" })).toMatchObject({
       status: 405,
       headers: { allow: "GET, HEAD" },
     });
-    expect(await get("/uploads/a")).toMatchObject({ status: 405, headers: { allow: "PUT" } });
+    expect(await request("/uploads/a", { method: "DELETE" })).toMatchObject({
+      status: 405,
+      headers: { allow: "GET, PUT" },
+    });
   });
 });
 
@@ -212,7 +214,7 @@ describe("revisions", () => {
     const announced = [];
     service.revisions.onChange((uid) => announced.push(uid));
     await get(`${API}/metas?name=alpha`);
-    for (const revision of [first, second]) writeFileSync(storedFile(directory, revision, "records.jsonl"), "{}\n");
+    for (const revision of [first, second]) await damage(directory, revision);
     const statuses = [];
     for (const path of [urlOf(second), `${API}/metas?name=alpha`, urlOf(first)])
       statuses.push((await get(path)).status);
@@ -268,7 +270,9 @@ describe("a protected catalog", () => {
     expect((await get(`/catalogs/open/revisions/${second.digest}/api/v1/all`)).status).toBe(410);
     expect((await get(`/catalogs/open/api/v1/diff?from=${second.digest}`)).status).toBe(410);
     const peerPath = `/peers/revisions/uid-a.${second.digest.slice(7)}.${second.key}`;
-    const replies = await Promise.all(["", "may-read-a", "replica"].map((token) => get(peerPath, bearer(token))));
+    const replies = await Promise.all(
+      ["", "may-read-a", "replica"].map((token) => get(peerPath, { ...bearer(token), accept: "application/json" })),
+    );
     expect(replies.map(({ status }) => status)).toEqual([401, 403, 200]);
   });
 
@@ -278,4 +282,24 @@ describe("a protected catalog", () => {
     expect((await get(`${API}/all`, bearer("may-read-a"))).status).toBe(403);
     expect((await get("/catalogs", bearer("may-read-a"))).json()).toEqual({ catalogs: [] });
   });
+});
+
+test("a listing shows no query or user of a source's address, and no name of an extension", async () => {
+  const { get, world } = await startService();
+  const sourceOf = (type, field, address) => ({ resolvedSource: { type, [type]: { [field]: address } } });
+  world.set("a", {
+    ...sourceOf("http", "url", "https://files.example/a@1.json?signature=hidden"),
+    attempt: sourceOf("git", "repository", "ssh://hidden@git.example/a.git"),
+    restore: sourceOf("git", "repository", "hidden@git.example:a.git"),
+    proposed: { impact: { harmed: 1, names: ["hidden"] } },
+  });
+  for (const path of ["/catalogs", "/catalogs/a"]) {
+    const { text } = await get(path);
+    expect(text).not.toContain("hidden");
+    expect(text.match(/[^"]*example[^"]*/g)).toEqual([
+      "https://files.example/a@1.json",
+      "ssh://git.example/a.git",
+      "git.example:a.git",
+    ]);
+  }
 });

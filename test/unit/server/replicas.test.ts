@@ -1,9 +1,8 @@
 import { once } from "node:events";
-import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { namedRevisions } from "../../../src/server/replication/named-revisions.ts";
-import { litterIn, makeRevision, storedFile } from "../../support/archives.ts";
+import { bulkyRecords, damage, litterIn, makeRevision } from "../../support/archives.ts";
 import { packageRecords } from "../../support/catalogs.ts";
 import { access, startService, World } from "../../support/service.ts";
 import { freePort, waitFor } from "../../support/wait.ts";
@@ -27,6 +26,33 @@ async function faultyPeer(handle) {
   return { url: `http://127.0.0.1:${server.address().port}` };
 }
 
+/** Answers as a replica that holds the revision does. */
+function sendCopy({ method }, response, { manifest, tar }) {
+  if (method === "POST") response.end(tar);
+  else response.setHeader("content-type", "application/json").end(JSON.stringify(manifest));
+}
+
+test("a replica copies only the chunks that it lacks", async () => {
+  const [one, two] = [await startReplica(), await startReplica()];
+  const records = bulkyRecords(4 * 2 ** 20);
+  two.knows(one);
+  await two.service.revisions.obtain(await one.deliver("a", await makeRevision(records)));
+  const id = await one.deliver("a", await makeRevision([...records, ...first.records]));
+  const { chunks } = one.store.of(id.catalogUid);
+  const sent = vi.spyOn(chunks, "read");
+  expect(await two.service.revisions.obtain(id)).toBe("here");
+  expect(sent.mock.calls.length).toBeLessThan(chunks.ids().length / 3);
+});
+
+test("a replica that cannot be reached is not taken for one with no copy", async () => {
+  const [one, two] = [await startReplica(), await startReplica()];
+  const id = { catalogUid: "uid-a", digest: first.digest, key: first.key };
+  two.knows(one);
+  expect(await two.service.revisions.obtain(id)).toBe("absent");
+  two.knows({ url: `http://127.0.0.1:${await freePort()}` }, false);
+  expect(await two.service.revisions.obtain(id)).toBe("unknown");
+});
+
 test("a replica fetches what a Job or a status names, unasked, from a peer that is not ready too", async () => {
   const world = new World();
   const [one, two] = [await startReplica({ world }), await startReplica({ world })];
@@ -43,11 +69,13 @@ test("a fetch that failed is tried again", async () => {
   const two = await startReplica();
   let asked = 0;
   two.knows(
-    await faultyPeer((_, response) => (asked++ === 0 ? response.writeHead(500).end() : response.end(first.tar))),
+    await faultyPeer((request, response) =>
+      asked++ === 0 ? response.writeHead(500).end() : sendCopy(request, response, first),
+    ),
   );
   two.world.serve("a", first);
   await waitFor(() => two.store.list().length === 1);
-  expect(asked).toBe(2);
+  expect(asked).toBe(3);
 });
 
 test("a reader of a damaged copy gets a peer's", async () => {
@@ -55,7 +83,7 @@ test("a reader of a damaged copy gets a peer's", async () => {
   const [one, two] = [await startReplica({ world }), await startReplica({ world })];
   two.knows(one);
   await two.service.revisions.obtain(await one.publish("a", first));
-  writeFileSync(storedFile(two.directory, first, "records.jsonl"), "{}\n");
+  await damage(two.directory, first);
   expect((await two.get("/catalogs/a/all.json")).text).toBe(first.text);
 });
 
@@ -65,7 +93,7 @@ test("peers that are down, silent, cut off or wrong are passed over", async () =
   two.knows({ url: `http://127.0.0.1:${await freePort()}` });
   two.knows(await faultyPeer(() => {}));
   two.knows(await faultyPeer((_, response) => response.write(first.tar.subarray(0, 700))));
-  two.knows(await faultyPeer((_, response) => response.end(second.tar)));
+  two.knows(await faultyPeer((request, response) => sendCopy(request, response, second)));
   expect(await two.service.revisions.obtain(id)).not.toBe("here");
   expect([two.store.list(), litterIn(two.directory)]).toEqual([[], []]);
   two.knows(one);
@@ -77,7 +105,7 @@ test("replicate resolves once a second volume holds the revision, however long i
   const id = await one.deliver("a", first);
   one.knows(two);
   const askedAgain = () => waitFor(async () => (await two.metrics.metrics()).includes('route="peer",code="202"'));
-  two.knows(await faultyPeer((_, response) => void askedAgain().then(() => response.end(first.tar))));
+  two.knows(await faultyPeer((request, response) => void askedAgain().then(() => sendCopy(request, response, first))));
   await one.service.revisions.replicate(id);
   expect(two.store.list()).toEqual([id]);
 });
@@ -129,6 +157,6 @@ test("damage is found and announced though nobody reads", async () => {
   const { publish, directory, service } = await startService({ scrubMs: 20 });
   await publish("a", first);
   const announced = new Promise((resolve) => service.revisions.onChange(resolve));
-  writeFileSync(storedFile(directory, first, "graphs.jsonl"), "");
+  await damage(directory, first);
   expect(await announced).toBe("uid-a");
 });

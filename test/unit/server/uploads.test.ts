@@ -2,15 +2,13 @@ import { spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { gzipSync } from "node:zlib";
+import { deflateRawSync } from "node:zlib";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { packFiles } from "../../../src/store/send.ts";
-import { openStore } from "../../../src/store/store.ts";
+import { chunkId } from "../../../src/fbc/pipeline/chunks.ts";
+import { deflateBlocks } from "../../../src/runtime/deflate.ts";
 import { bulkyRecords, editArchive, litterIn, makeRevision, openFilesIn } from "../../support/archives.ts";
-import { digestOf, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
-import { bearer, log, replyOf, startService } from "../../support/service.ts";
-import { untar } from "../../support/untar.ts";
+import { packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
+import { bearer, replyOf, startService, storeIn } from "../../support/service.ts";
 import { waitFor } from "../../support/wait.ts";
 
 let small, bulky;
@@ -54,63 +52,55 @@ test.each([
   expectRefusal(server, await server.upload("a", tokenOf(server.world, server.job), small.tar), status);
 });
 
-function replaceFile(name, content) {
+/** Makes a file of the revision this one chunk. */
+function replaceFile(name, chunk, bytes, times = 1) {
   return (files, manifest) => {
-    files.set(name, content);
-    manifest.files[name] = { bytes: content.length, digest: digestOf(content) };
+    files.delete("manifest.json");
+    manifest.files[name] = Array(times).fill([chunkId(chunk), bytes]);
+    files.set(chunkId(chunk), chunk).set("manifest.json", JSON.stringify(manifest));
   };
 }
 
+const blocksOf = (text) => deflateBlocks(Buffer.from(text));
+
 test.each([
-  ["a wrong digest", 422, (_, manifest) => (manifest.revision.digest = digestOf("other"))],
-  ["a wrong size", 422, (_, manifest) => manifest.revision.bytes++],
-  ["a file that the manifest does not describe", 422, (files) => files.set("graphs.jsonl", "{}\n")],
-  ["other records than the digest names", 422, replaceFile("records.jsonl.gz", gzipSync("{}\n"))],
-  ["records that are not gzip", 400, replaceFile("records.jsonl.gz", Buffer.from("plain text"))],
-  ["records whose gzip is cut", 400, replaceFile("records.jsonl.gz", gzipSync("{}\n").subarray(0, 14))],
-  ["an index of other records", 400, replaceFile("index.jsonl", Buffer.from('["a","b","c",0,3]\n'))],
-  ["a missing file", 400, (files) => files.delete("index.jsonl")],
-  ["no manifest", 400, (files) => files.delete("manifest.json")],
-  ["a manifest that is not JSON", 400, (files) => files.set("manifest.json", "{")],
+  ["a chunk under another's hash", 422, (files, manifest) => files.set(manifest.files.graphs[0][0], blocksOf("{}\n"))],
+  ["a wrong size", 422, (_, manifest) => manifest.files.records[0][1]++],
   ["a file outside the revision", 400, (files) => files.set("../../format", "9")],
+  ["a chunk that is not compressed", 400, replaceFile("graphs", Buffer.from("plain text"), 10)],
+  ["a chunk that would end a reader's stream", 400, replaceFile("graphs", deflateRawSync("{}\n"), 3)],
+  ["a chunk that is cut", 400, replaceFile("graphs", blocksOf("{}\n").subarray(0, -3), 3)],
+  ["other records than the index describes", 400, replaceFile("records", blocksOf("{}\n"), 3)],
+  ["a missing chunk", 412, (files, manifest) => files.delete(manifest.files.index[0][0])],
+  ["no result", 400, (_, manifest) => delete manifest.result],
+  ["a manifest that is not JSON", 400, (files) => files.set("manifest.json", "{")],
 ])("an archive with %s gets %i and changes nothing", async (_, status, edit) => {
   const server = await withJob();
   expectRefusal(server, await server.upload("a", server.job.name, await editArchive(small.tar, edit)), status);
 });
 
-test.each([
-  ["a part that comes after another file", 400, "UploadFailed", ["index.jsonl", [Buffer.from("\n")]]],
-  ["a manifest whose parts add up to too much", 413, "LimitExceeded", ["manifest.json", [Buffer.alloc(2 ** 20, " ")]]],
-])("%s gets %i", async (_, status, reason, last) => {
-  const server = await withJob();
-  const files = [...(await untar(small.tar))].map(([name, content]) => [name, [content]]);
-  const tar = await buffer(packFiles([...files, last]));
-  expectRefusal(server, await server.upload("a", server.job.name, tar), status, reason);
+test("chunks may come ahead of their manifest, and make no revision by themselves", async () => {
+  const { upload, job, store, get } = await withJob();
+  const chunks = await editArchive(small.tar, (files) => files.delete("manifest.json"));
+  expect([(await upload("a", job.name, chunks)).status, store.list()]).toEqual([202, []]);
+  expect((await get("/uploads/a", bearer(job.name))).text).toContain(small.manifest.files.records[0][0]);
+  const manifest = await editArchive(small.tar, (files) =>
+    files.forEach((_, id) => id.includes(".") || files.delete(id)),
+  );
+  expect((await upload("a", job.name, manifest)).json().digest).toBe(small.digest);
 });
 
-test("bytes after the gzip member are refused, because readers would get them", async () => {
+test("a body that is cut anywhere makes no revision, and one that is no tar gets 400", async () => {
   const server = await withJob();
-  for (const junk of [Buffer.alloc(10), Buffer.alloc(2 ** 20), Buffer.from("junk")]) {
-    const tar = await editArchive(
-      small.tar,
-      replaceFile("records.jsonl.gz", Buffer.concat([gzipSync(small.text), junk])),
-    );
-    expectRefusal(server, await server.upload("a", server.job.name, tar), 400);
+  for (let end = 0; end < small.tar.lastIndexOf("}"); end += 128) {
+    expect([202, 400]).toContain((await server.upload("a", server.job.name, small.tar.subarray(0, end))).status);
   }
+  expectRefusal(server, await server.upload("a", server.job.name, Buffer.alloc(4096, "text")), 400);
 });
 
-test("a body that is cut anywhere, or is no tar, gets 400", async () => {
-  const server = await withJob();
-  const end = small.tar.lastIndexOf("}");
-  const cuts = Array.from({ length: Math.floor(end / 128) }, (_, i) => small.tar.subarray(0, i * 128));
-  for (const body of [...cuts, Buffer.alloc(4096, "text")]) {
-    expectRefusal(server, await server.upload("a", server.job.name, body), 400);
-  }
-});
-
-test("the limit holds for a declared length, a chunked body, and what gzip hides", async () => {
+test("the limit holds for a declared length, a chunked body, and what compression hides", async () => {
   const server = await withJob({ limits: { unpackedBytes: 100_000 } });
-  const bomb = await editArchive(small.tar, replaceFile("records.jsonl.gz", gzipSync(Buffer.alloc(10 * 2 ** 20))));
+  const bomb = await editArchive(small.tar, replaceFile("records", blocksOf(Buffer.alloc(50_000)), 50_000, 200));
   expectRefusal(server, await server.upload("a", server.job.name, bulky.tar), 413, "LimitExceeded");
   for (const body of [bulky.tar, bomb, Buffer.concat([small.tar, Buffer.alloc(200_000)])]) {
     const request = server.beginUpload();
@@ -157,7 +147,7 @@ test.runIf(process.platform === "linux").each([
     request.write(bulky.tar.subarray(0, length));
     return request;
   });
-  await waitFor(() => litterIn(directory).some((path) => path.endsWith("manifest.json")));
+  await waitFor(() => litterIn(directory).length === requests.length);
   requests.forEach(abandon);
   await waitFor(() => litterIn(directory).length + openFilesIn(directory).length === 0);
   expect(store.list()).toEqual([]);
@@ -176,5 +166,5 @@ test("a full disk gets 507 and harms nothing that is stored", async ({ skip }) =
   await publish("b", small);
 
   expect(() => writeFileSync(join(directory, "filler"), Buffer.alloc(2 ** 22))).toThrow("ENOSPC");
-  expect(await (await openStore(directory, { log })).open(id)).toBeDefined();
+  expect(await (await storeIn(directory)).open(id)).toBeDefined();
 });

@@ -1,3 +1,4 @@
+import { unpack } from "../../support/pipeline.ts";
 import { randomBytes } from "node:crypto";
 import { readdirSync, symlinkSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -63,15 +64,49 @@ describe("what a git source reads", () => {
     expect(await read()).toEqual({ ...files, ".gitattributes": expect.any(String) });
   });
 
-  it("has links as links, and a warning for a submodule", async () => {
+  it("has links as links, and names a submodule as missing unless it is ignored", async () => {
     symlinkSync("a.json", join(repository.directory, "link.json"));
     const commit = repository.commit({ "a.json": "{}" });
-    repository.git("update-index", "--add", "--cacheinfo", `160000,${commit},vendor`);
-    repository.git("commit", "--message=Add a submodule");
-    const warnings = [];
-    context.log = { warn: (message) => warnings.push(message) };
     expect(await read()).toEqual({ "a.json": "{}", "link.json": "-> a.json" });
-    expect(warnings).toEqual(["vendor is a submodule, which is not fetched"]);
+    const withSubmodule = async () => {
+      repository.git("update-index", "--add", "--cacheinfo", `160000,${commit},vendor`);
+      repository.git("commit", "--message=Add a submodule");
+      return unpack(git.entries(await resolve(), context));
+    };
+    await expect(withSubmodule()).rejects.toThrow(/^vendor\/\*: this is a git submodule/);
+    repository.commit({ ".indexignore": "vendor/" });
+    expect((await withSubmodule()).text).toBe("{}\n{}\n");
+  });
+
+  it("is the highest tag in a range, which the status shows", async () => {
+    for (const tag of ["v1.2.0", "v1.10.0", "v1.11.0-rc.1", "v2.0.0", "20260101"]) {
+      repository.commit({ "a.json": tag });
+      repository.git("tag", "--annotate", "--message=Release", tag);
+    }
+    expect(await read({ ref: { semver: "1.x" } })).toEqual({ "a.json": "v1.10.0" });
+    expect((await resolve({ ref: { semver: "*" } })).resolvedFrom).toBe("refs/tags/v2.0.0");
+    await expect(resolve({ ref: { semver: "3.x" } })).rejects.toMatchObject({ reason: "NotFound" });
+    await expect(resolve({ ref: { semver: "newest" } })).rejects.toThrow("is no range");
+  });
+
+  it("is reached with a person's own CA file, and a credential helper that needs their variables", async () => {
+    repository.commit({ "a.json": "1" });
+    const GIT_SSL_CAINFO = join(temporaryDirectory(), "ca.pem");
+    writeFileSync(GIT_SSL_CAINFO, server.ca);
+    const helper = String.raw`!f() { printf 'username=reader\npassword=%s\n' "$MY_TOKEN"; }; f`;
+    const config = { GIT_CONFIG_COUNT: "1", GIT_CONFIG_KEY_0: "credential.helper", GIT_CONFIG_VALUE_0: helper };
+    Object.assign(context.env, config, { GIT_SSL_CAINFO, MY_TOKEN: PASSWORD, GIT_WORK_TREE: "/nowhere" });
+    expect(await read({ authSecret: undefined, caConfigMap: undefined })).toEqual({ "a.json": "1" });
+  });
+
+  it("is reached with a person's own core.sshCommand", async () => {
+    repository.commit({ "a.json": "1" });
+    const HOME = temporaryDirectory();
+    writeFileSync(join(HOME, "ssh"), '#!/bin/sh\nfor last; do :; done\nexec sh -c "$last"\n', { mode: 0o755 });
+    writeFileSync(join(HOME, ".gitconfig"), `[core]\nsshCommand = ${join(HOME, "ssh")}\n`);
+    context.env.HOME = HOME;
+    const overSsh = { repository: `ssh://127.0.0.1${repository.directory}`, authSecret: undefined };
+    expect(await read(overSsh)).toEqual({ "a.json": "1" });
   });
 
   it("is right after a file that was dropped or half read", async () => {

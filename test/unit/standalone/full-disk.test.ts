@@ -24,7 +24,7 @@ test("a full volume is named in the status, the old revision stays served, and m
     });
   await readyFor("Serving");
 
-  const large = generateCatalog(source, { oneFile: true, bundleBytes: 300_000 });
+  const large = generateCatalog(source, { oneFile: true, bundleBytes: 1_000_000 });
   const { revision, contentURL } = await readyFor("StorageFull");
   expect(revision.digest).toBe(`sha256:${small.sha256}`);
   expect((await (await fetch(contentURL)).arrayBuffer()).byteLength).toBe(small.bytes);

@@ -1,26 +1,31 @@
-import { execFileSync, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
-import * as fs from "node:fs";
+import fs from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { build } from "esbuild";
 import { beforeAll, expect, onTestFinished, test } from "vitest";
-import { archiveOf } from "../../../src/store/send.ts";
-import { openStore } from "../../../src/store/store.ts";
-import { bulkyRecords, litterIn, makeRevision, storedFile } from "../../support/archives.ts";
+import { bulkyRecords, damage, litterIn, makeRevision, packsIn } from "../../support/archives.ts";
 import { digestOf, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
-import { log } from "../../support/service.ts";
+import { storeIn } from "../../support/service.ts";
 import { waitFor } from "../../support/wait.ts";
 
-let small, bulky;
+let small, bulky, grown;
 beforeAll(async () => {
-  small = await makeRevision(packageRecords("alpha"));
-  bulky = await makeRevision(bulkyRecords(2 * 2 ** 20));
+  small = await makeRevision([...packageRecords("alpha"), { schema: "olm.channel", package: "orphan", name: "c" }]);
+  bulky = await makeRevision(bulkyRecords(4 * 2 ** 20));
+  grown = await makeRevision([...bulky.records, ...packageRecords("beta")]);
 });
 
-const idOf = ({ digest, key }) => ({ catalogUid: "uid", digest, key });
-const put = (store, revision) =>
-  store.receive(Readable.from([revision.tar]), { maxBytes: 2 ** 30, accept: () => idOf(revision) });
+const idOf = ({ digest, key }, catalogUid = "uid") => ({ catalogUid, digest, key });
+const put = (store, revision, uid = "uid") =>
+  store.of(uid).receive(Readable.from([revision.tar]), { maxBytes: 2 ** 30, accept: () => idOf(revision, uid) });
+const keepOnly = (store, revision, graceMs = 0) =>
+  store.sweep(
+    ({ digest }) => digest === revision?.digest,
+    graceMs,
+    () => false,
+  );
 
 async function collect(chunks) {
   const copies = [];
@@ -28,29 +33,23 @@ async function collect(chunks) {
   return Buffer.concat(copies);
 }
 
-const servedDigest = async (store, revision) =>
-  digestOf(await collect((await store.open(idOf(revision))).read("records.jsonl")));
+const contentOf = async (store, revision, file) => collect((await store.open(idOf(revision))).read(file));
+const servedDigest = async (store, revision) => digestOf(await contentOf(store, revision, "records"));
 
 async function storeWith(revision) {
   const directory = temporaryDirectory();
-  const store = await openStore(directory, { log });
+  const store = await storeIn(directory);
   await put(store, revision);
   const announced = [];
   store.onChange((id) => announced.push(id));
   return { directory, store, announced };
 }
 
-function flipByte(path, position = 20) {
-  const handle = fs.openSync(path, "r+");
-  fs.writeSync(handle, Buffer.from([fs.readFileSync(path)[position] ^ 1]), 0, 1, position);
-  fs.closeSync(handle);
-}
-
 test("a revision survives a restart, which clears litter and leaves lost+found alone", async () => {
   const { directory, store } = await storeWith(small);
   fs.mkdirSync(join(directory, "lost+found"));
   fs.mkdirSync(join(directory, "scratch/half/done"), { recursive: true });
-  const reopened = await openStore(directory, { log });
+  const reopened = await storeIn(directory);
   expect(await servedDigest(reopened, small)).toBe(small.digest);
   expect(reopened.bytes()).toBe(store.bytes());
   expect(litterIn(directory)).toEqual([]);
@@ -59,11 +58,11 @@ test("a revision survives a restart, which clears litter and leaves lost+found a
 
 test("a newer format is refused before anything is touched", async () => {
   const { directory } = await storeWith(small);
-  fs.writeFileSync(join(directory, "format"), "2\n");
+  fs.writeFileSync(join(directory, "format"), "3\n");
   fs.writeFileSync(join(directory, "scratch/theirs"), "");
-  await expect(openStore(directory, { log })).rejects.toMatchObject({
+  await expect(storeIn(directory)).rejects.toMatchObject({
     reason: "InvalidConfiguration",
-    message: expect.stringContaining("has format 2"),
+    message: expect.stringContaining("has format 3"),
   });
   expect(litterIn(directory)).toEqual(["theirs"]);
 });
@@ -76,27 +75,78 @@ test("repeats, even at once, store one revision and announce it once", async () 
   expect(litterIn(directory)).toEqual([]);
 });
 
-const FILES = ["records.jsonl", "records.jsonl.gz", "index.jsonl", "packages.jsonl", "graphs.jsonl", "manifest.json"];
+test("revisions of one Catalog share chunks, and those of two Catalogs do not", async () => {
+  const { store } = await storeWith(bulky);
+  const one = store.bytes();
+  await put(store, grown);
+  expect(store.bytes()).toBeLessThan(1.1 * one);
+  await put(store, bulky, "other");
+  expect(store.bytes()).toBeGreaterThan(2 * one);
+});
 
-test.each(FILES)("a flipped bit in %s drops the copy, and the next delivery replaces it", async (name) => {
+test("a sweep frees only the chunks that no kept revision uses", async () => {
+  const { directory, store } = await storeWith(bulky);
+  await put(store, grown);
+  await keepOnly(store, grown, 3_600_000);
+  expect(store.list()).toHaveLength(2);
+  await keepOnly(store, grown);
+  expect(store.list()).toEqual([idOf(grown)]);
+  expect(await servedDigest(await storeIn(directory), grown)).toBe(grown.digest);
+  await keepOnly(store, undefined);
+  expect(packsIn(directory)).toEqual([]);
+});
+
+test("a download keeps its chunks, though its revision is swept", async () => {
+  const { directory, store } = await storeWith(bulky);
+  const parts = [];
+  for await (const part of (await store.open(idOf(bulky))).read("records")) {
+    if (parts.push(Buffer.from(part)) === 1) await keepOnly(store, undefined);
+  }
+  expect(digestOf(Buffer.concat(parts))).toBe(bulky.digest);
+  await keepOnly(store, undefined);
+  expect(packsIn(directory)).toEqual([]);
+});
+
+test("a flipped bit in the records drops the copy, and the next delivery replaces it", async () => {
   const { directory, store, announced } = await storeWith(small);
-  flipByte(storedFile(directory, small, name));
+  await damage(directory, small);
   expect(await store.open(idOf(small))).toBeUndefined();
   expect(announced).toEqual([idOf(small)]);
-  expect(fs.readdirSync(join(directory, "revisions"))).toEqual([]);
   await put(store, small);
   expect(await servedDigest(store, small)).toBe(small.digest);
 });
 
+test.each(["index", "packages", "graphs", "findings", "notes"])(
+  "a flipped bit in the %s never costs the records, from which it is rebuilt",
+  async (file) => {
+    const { directory, store } = await storeWith(small);
+    await damage(directory, small, file);
+    expect(await servedDigest(store, small)).toBe(small.digest);
+    expect(store.outdated()).toEqual([idOf(small)]);
+    await store.rebuild(await store.open(idOf(small)));
+    expect([store.outdated(), (await store.open(idOf(small))).has(file)]).toEqual([[], true]);
+    expect((await contentOf(store, small, "findings")).toString()).toContain("orphan");
+  },
+);
+
+test.each([0, 1])("manifest %i is put back from its twin", async (which) => {
+  const { directory } = await storeWith(small);
+  const path = join(directory, "manifests", fs.readdirSync(join(directory, "manifests"))[which]);
+  const whole = fs.readFileSync(path, "utf8");
+  fs.writeFileSync(path, whole.slice(0, -9));
+  expect(await servedDigest(await storeIn(directory), small)).toBe(small.digest);
+  expect(fs.readFileSync(path, "utf8")).toBe(whole);
+});
+
 test("damage done while the process was down is found on first use", async () => {
   const { directory } = await storeWith(small);
-  flipByte(storedFile(directory, small, "records.jsonl"));
-  expect(await (await openStore(directory, { log })).open(idOf(small))).toBeUndefined();
+  await damage(directory, small);
+  expect(await (await storeIn(directory)).open(idOf(small))).toBeUndefined();
 });
 
 test("a file that was only touched is verified and kept", async () => {
   const { directory, store, announced } = await storeWith(small);
-  fs.utimesSync(storedFile(directory, small, "records.jsonl"), new Date(), new Date());
+  fs.utimesSync(packsIn(directory)[0], new Date(), new Date());
   expect(await servedDigest(store, small)).toBe(small.digest);
   expect(announced).toEqual([]);
 });
@@ -104,18 +154,16 @@ test("a file that was only touched is verified and kept", async () => {
 test("a scrub reads again only what was verified before the given time", async () => {
   const { store } = await storeWith(small);
   const first = await store.open(idOf(small));
-  await store.scrub(idOf(small), 0);
-  expect(await store.open(idOf(small))).toBe(first);
-  await store.scrub(idOf(small), Number.POSITIVE_INFINITY);
-  expect(await store.open(idOf(small))).not.toBe(first);
+  expect(await store.open(idOf(small), 0)).toBe(first);
+  expect(await store.open(idOf(small), performance.now())).not.toBe(first);
 });
 
 test("a read fails rather than give bytes that changed under it", async () => {
   const { directory, store } = await storeWith(bulky);
-  const chunks = (await store.open(idOf(bulky))).read("records.jsonl");
+  const chunks = (await store.open(idOf(bulky))).read("records");
   await chunks.next();
-  flipByte(storedFile(directory, bulky, "records.jsonl"), 2 ** 20);
-  await expect(chunks.next()).rejects.toThrow("changed while it was read");
+  await damage(directory, bulky);
+  await expect(collect(chunks)).rejects.toThrow("changed");
 });
 
 test("a directory that is emptied under the store is set up again", async () => {
@@ -123,24 +171,7 @@ test("a directory that is emptied under the store is set up again", async () => 
   for (const name of fs.readdirSync(directory)) fs.rmSync(join(directory, name), { recursive: true });
   expect(await store.open(idOf(small))).toBeUndefined();
   await put(store, small);
-  expect(await servedDigest(await openStore(directory, { log }), small)).toBe(small.digest);
-});
-
-test("a sweep spares what is wanted and what is within its grace", async () => {
-  const { store } = await storeWith(small);
-  await put(store, bulky);
-  const isWanted = ({ digest }) => digest === small.digest;
-  await store.sweep(isWanted, 3_600_000);
-  expect(store.list()).toHaveLength(2);
-  await store.sweep(isWanted, 0);
-  expect(store.list()).toEqual([idOf(small)]);
-});
-
-test("the archive that a store sends is one that tar reads", async () => {
-  const { store } = await storeWith(bulky);
-  const input = await collect(archiveOf(await store.open(idOf(bulky))));
-  const manifest = JSON.parse(execFileSync("tar", ["-xOf", "-", "manifest.json"], { input }));
-  expect(manifest.revision.digest).toBe(bulky.digest);
+  expect(await servedDigest(await storeIn(directory), small)).toBe(small.digest);
 });
 
 const CHURN = `
@@ -150,10 +181,9 @@ const CHURN = `
   const store = await openStore(directory, { log: { info() {}, error() {} } });
   console.log("ready");
   for (let i = 0; ; i++) {
-    const key = String(i).padStart(32, "0");
-    const accept = ({ revision }) => ({ catalogUid: "churn", digest: revision.digest, key });
-    await store.receive(createReadStream(tar), { maxBytes: 2 ** 30, accept });
-    await store.sweep((id) => id.catalogUid !== "churn" || id.key === key, 0);
+    const accept = (digest) => ({ catalogUid: "churn", digest, key: String(i).padStart(32, "0") });
+    await store.of("churn").receive(createReadStream(tar), { maxBytes: 2 ** 30, accept });
+    await store.sweep((id) => id.catalogUid !== "churn", 0, () => false);
   }`;
 
 test("kill -9 amid deliveries and sweeps leaves only whole revisions", async () => {
@@ -162,21 +192,20 @@ test("kill -9 amid deliveries and sweeps leaves only whole revisions", async () 
   fs.writeFileSync(tar, bulky.tar);
   const contents = CHURN.replace(/const \[directory[^]*/, "(async () => { $& })();");
   await build({ stdin: { contents, resolveDir: process.cwd() }, bundle: true, platform: "node", outfile: script });
-
-  // Each round kills a little further into a delivery, judged by the files in its scratch folder.
-  for (const files of [1, 3, 4, 6, 7, 8]) {
+  const count = (folder) => fs.readdirSync(join(directory, folder)).length;
+  const moments = [() => count("scratch") > 0, () => count("packs") > 1, () => count("manifests") > 2];
+  for (const isDue of [...moments, ...moments]) {
     const child = spawn(process.execPath, [script, directory, tar], { stdio: ["ignore", "pipe", "inherit"] });
     onTestFinished(() => child.kill("SIGKILL"));
     await once(child.stdout, "data");
-    await waitFor(() => litterIn(directory).length >= files, { interval: 0 });
+    await waitFor(isDue, { interval: 0 });
     child.kill("SIGKILL");
     await once(child, "exit");
-
-    const store = await openStore(directory, { log });
-    const folders = fs.readdirSync(join(directory, "revisions"));
+    const store = await storeIn(directory);
     const opened = await Promise.all(store.list().map((id) => store.open(id)));
-    expect(opened.filter(Boolean)).toHaveLength(folders.length);
+    expect(opened).not.toContain(undefined);
     expect(await servedDigest(store, small)).toBe(small.digest);
     expect(litterIn(directory)).toEqual([]);
+    await keepOnly(store, small);
   }
 });

@@ -2,8 +2,8 @@ import { randomBytes } from "node:crypto";
 import { gzipSync } from "node:zlib";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { DEFAULT_LIMITS } from "../../../src/fbc/limits.ts";
-import { tarEntries } from "../../../src/unpack/tar/entries.ts";
+import { fileEntries } from "../../../src/unpack/tar/file-entries.ts";
+import { sourceContext } from "../../support/sources.ts";
 import { failureOf, treeOf } from "../../support/image-source.ts";
 import { tarOf } from "../../support/registry.ts";
 
@@ -31,7 +31,11 @@ async function* chunked(bytes, size = 4096, error) {
   if (error) throw error;
 }
 const entriesOf = (bytes, options) =>
-  tarEntries(bytes, { directory: "", subject: "the archive", limits: DEFAULT_LIMITS, ...options });
+  fileEntries(
+    bytes,
+    { subject: "the archive", name: "file", ...options },
+    sourceContext({}, { limits: options?.limits }),
+  );
 
 test.each(Object.keys(FORMS))("an archive in %s is read however it is split, and has no whiteouts", async (form) => {
   const isRead = async (size) => {
@@ -68,7 +72,7 @@ test.each([
   ["has no directory absent", tar, "absent"],
   ["has a file at top/a, not a directory", tar, "top/a"],
   ["which lies outside it", await tarOf({ "a/../../b": "1" }), ""],
-  ["is not a tar archive", Buffer.from("<html>".repeat(200)), ""],
+  ["is one file, not a tar archive", Buffer.from("<html>".repeat(200)), "top"],
   ["is in the xz format", Buffer.from("fd377a585a000000", "hex"), ""],
   ["is in the zip format", Buffer.from("504b030414000000", "hex"), ""],
 ])("an archive that %s says so", async (words, bytes, directory) => {

@@ -1,12 +1,20 @@
 import { text } from "node:stream/consumers";
 import { type Failure, invalidSource } from "../../../api/failure.ts";
 import type { Entry } from "../../../fbc/pipeline/entry.ts";
-import type { Context } from "../../unpacker.ts";
+import { Refused } from "../../../fbc/read/refusal.ts";
 import { gitOutput, gitText, type Workspace } from "./process.ts";
 
 const SYMLINK = "120000";
 const SUBMODULE = "160000";
 const MAX_LINK_BYTES = 4096;
+
+/** Its files are one that cannot be read, so that `.indexignore` may still leave it out. */
+const MISSING_SUBMODULE: AsyncIterable<Uint8Array> = {
+  [Symbol.asyncIterator]() {
+    const fix = "commit its files in its place, or give its repository a Catalog of its own";
+    throw new Refused(undefined, `this is a git submodule, whose content is not fetched; ${fix}`);
+  },
+};
 
 interface TreeItem {
   mode: string;
@@ -16,9 +24,10 @@ interface TreeItem {
 }
 
 /** The blobs as they were committed. Nothing is checked out, so no attribute, filter or line ending applies. */
-export async function* treeEntries(workspace: Workspace, tree: string, { log }: Context): AsyncGenerator<Entry> {
+export async function* treeEntries(workspace: Workspace, tree: string): AsyncGenerator<Entry> {
   const items = parseListing(await gitText(workspace, ["ls-tree", "-r", "-z", "--long", tree]));
-  for (const { mode, path } of items) if (mode === SUBMODULE) log.warn(`${path} is a submodule, which is not fetched`);
+  for (const { mode, path } of items)
+    if (mode === SUBMODULE) yield { kind: "file", path: `${path}/*`, content: MISSING_SUBMODULE };
   const blobs = items.filter(({ mode }) => mode !== SUBMODULE);
 
   const input = blobs.map(({ hash }) => `${hash}\n`).join("");

@@ -1,3 +1,4 @@
+import { highestTag } from "../../highest-tag.ts";
 import { Failure } from "../../../api/failure.ts";
 import type { ExactGit, GitSource } from "../../../api/sources/git.ts";
 import { accessReferences } from "../auth-secret.ts";
@@ -32,7 +33,7 @@ export function gitUnpacker({ resolveStallMs = 30_000, fetchStallMs = 120_000 } 
     async *entries(exact, context) {
       const workspace = await openWorkspace(exact, context);
       try {
-        yield* treeEntries(workspace, await fetchTree(workspace, exact, fetchStallMs), context);
+        yield* treeEntries(workspace, await fetchTree(workspace, exact, fetchStallMs));
       } catch (error) {
         throw explainGitError(error, exact);
       } finally {
@@ -49,11 +50,11 @@ interface Tip {
 
 /** A manifest names a branch or a tag. A command line may name both, for whichever exists, or neither, for HEAD. */
 async function findTip(spec: GitSource, context: Context, stallMs: number): Promise<Tip> {
-  const { branch, tag } = spec.ref;
+  const { branch, tag, semver } = spec.ref;
   const names = [branch && `refs/heads/${branch}`, tag && `refs/tags/${tag}`].filter((name) => name !== undefined);
-  if (names.length === 0) names.push("HEAD");
+  if (names.length === 0 && !semver) names.push("HEAD");
   // These spare the server from listing every pull request.
-  const kinds = [branch && "--heads", tag && "--tags"].filter((kind) => kind !== undefined);
+  const kinds = [branch && "--heads", (tag ?? semver) && "--tags"].filter((kind) => kind !== undefined);
   const patterns = names.flatMap((name) => [`${name}^{}`, name]);
 
   const workspace = await openWorkspace(spec, context);
@@ -62,6 +63,8 @@ async function findTip(spec: GitSource, context: Context, stallMs: number): Prom
     .finally(() => removeWorkspace(workspace));
 
   const commits = new Map([...listing.matchAll(/^(\w+)\t(.+)$/gm)].map(([, commit, name]) => [name, commit]));
+  const tags = listing.match(/(?<=\trefs\/tags\/)[^^\n]+$/gm) ?? [];
+  if (semver) names.push(`refs/tags/${highestTag(tags, semver, spec.repository)}`);
   for (const name of names) {
     // An annotated tag is listed twice, and its commit is the one with the suffix.
     const commit = commits.get(`${name}^{}`) ?? commits.get(name);

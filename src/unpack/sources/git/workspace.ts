@@ -3,9 +3,9 @@ import { userInfo } from "node:os";
 import { join, resolve } from "node:path";
 import { systemRoots } from "../../../http/roots.ts";
 import { type AuthSecret, readAuthSecret, type ServerAccess } from "../auth-secret.ts";
-import { readAuthorities } from "../authorities.ts";
+import { readTrust } from "../trust.ts";
 import type { Context } from "../../unpacker.ts";
-import type { Workspace } from "./process.ts";
+import { gitText, type Workspace } from "./process.ts";
 
 export type Remote = ServerAccess & { repository: string };
 
@@ -17,8 +17,11 @@ interface Setup {
 }
 
 const ALWAYS_INHERITED = /^(PATH|(https?|all|no)_proxy)$/i;
-/** With no Secret, a person at a command line gets their own git and ssh setup. A pod has none. */
-const PERSONAL = /^(HOME|XDG_\w+|SSH_AUTH_SOCK|DBUS_SESSION_BUS_ADDRESS|GIT_CONFIG_(GLOBAL|SYSTEM|NOSYSTEM))$/;
+/**
+ * With no Secret, a person at a command line gets their own git and ssh setup, and a credential helper may need any
+ * variable. These alone would lead git to another repository, as in a hook, or change what it prints.
+ */
+const MISLEADING = /^(LANGUAGE|GIT_(?!SSH|SSL_|CONFIG_|ASKPASS|PROXY_|HTTP_|EXEC_PATH).*)$/;
 
 const SSH = "ssh -o BatchMode=yes -o StrictHostKeyChecking=yes -o ConnectTimeout=120 -o ServerAliveInterval=60";
 const SSH_FROM_SECRET =
@@ -38,8 +41,9 @@ export async function openWorkspace(remote: Remote, context: Context): Promise<W
     ...transport.config,
   });
   const inherited = Object.entries(context.env).filter(
-    ([name]) => ALWAYS_INHERITED.test(name) || (!secret && PERSONAL.test(name)),
+    ([name]) => ALWAYS_INHERITED.test(name) || (!secret && !MISLEADING.test(name)),
   );
+  const own = (!secret && Number(context.env.GIT_CONFIG_COUNT)) || 0;
   const directory = resolve(await mkdtemp(join(context.scratch, "git-")));
   const env = {
     ...Object.fromEntries(inherited),
@@ -48,9 +52,9 @@ export async function openWorkspace(remote: Remote, context: Context): Promise<W
     GIT_TERMINAL_PROMPT: "0",
     LC_ALL: "C",
     TMPDIR: directory,
-    GIT_CONFIG_COUNT: String(config.length),
-    ...Object.fromEntries(config.map(([key], i) => [`GIT_CONFIG_KEY_${i}`, key])),
-    ...Object.fromEntries(config.map(([, value], i) => [`GIT_CONFIG_VALUE_${i}`, value])),
+    GIT_CONFIG_COUNT: String(own + config.length),
+    ...Object.fromEntries(config.map(([key], i) => [`GIT_CONFIG_KEY_${own + i}`, key])),
+    ...Object.fromEntries(config.map(([, value], i) => [`GIT_CONFIG_VALUE_${own + i}`, value])),
     ...transport.env,
   };
   const workspace = { directory, env, signal: context.signal };
@@ -58,7 +62,13 @@ export async function openWorkspace(remote: Remote, context: Context): Promise<W
     for (const [name, text] of Object.entries(transport.files ?? {})) {
       await writeFile(join(directory, name), `${text}\n`, { mode: 0o600 });
     }
-    return workspace;
+    const needsSsh =
+      !secret && !/^https?:/.test(remote.repository) && !context.env.GIT_SSH_COMMAND && !context.env.GIT_SSH;
+    const isConfigured =
+      needsSsh && (await gitText(workspace, ["config", "--default=", "--get", "core.sshCommand"])).trim();
+    return needsSsh && !isConfigured
+      ? { ...workspace, env: { ...env, GIT_SSH_VARIANT: "ssh", GIT_SSH_COMMAND: SSH } }
+      : workspace;
   } catch (error) {
     await removeWorkspace(workspace);
     throw error;
@@ -73,14 +83,18 @@ async function overHttp(remote: Remote, secret: AuthSecret | undefined, context:
   const origin = remote.repository.split("/", 3).join("/");
   const password = secret && (secret.line("password") ?? secret.line("token"));
   if (secret && !password) throw secret.lacks("password or token");
-  const authorities = await readAuthorities(remote.caConfigMap, context);
-  const roots = authorities.length > 0 ? [...systemRoots(context.env), ...authorities].join("\n") : undefined;
+  const { authorities, client } = await readTrust(remote, context);
+  const { GIT_SSL_CAINFO, SSL_CERT_FILE, SSL_CERT_DIR } = context.env;
+  const system = (): string[] => systemRoots({ ...context.env, SSL_CERT_FILE: GIT_SSL_CAINFO ?? SSL_CERT_FILE });
+  const hasOwnRoots = authorities.length > 0 || Boolean(GIT_SSL_CAINFO ?? SSL_CERT_FILE ?? SSL_CERT_DIR);
+  const roots = hasOwnRoots && [...system(), ...authorities].join("\n");
   return {
     env: {
       // A person's own `insteadOf` may turn HTTPS into SSH. A redirect cannot.
       GIT_ALLOW_PROTOCOL: origin.startsWith("https:") ? "https:ssh" : "http:https:ssh",
       ...(secret && { CATALOG_USERNAME: secret.line("username") ?? "x-access-token", CATALOG_PASSWORD: password }),
       ...(roots && { GIT_SSL_CAINFO: "authorities.pem" }),
+      ...(client && { GIT_SSL_CERT: "client.crt", GIT_SSL_KEY: "client.key" }),
     },
     config: {
       // Like ssh's timeouts, these end a git whose parent was killed.
@@ -89,13 +103,16 @@ async function overHttp(remote: Remote, secret: AuthSecret | undefined, context:
       // For this origin only, so that a redirect takes the password nowhere.
       ...(secret && { [`credential.${origin}.helper`]: CREDENTIAL_HELPER }),
     },
-    files: roots ? { "authorities.pem": roots } : {},
+    files: {
+      ...(roots && { "authorities.pem": roots }),
+      ...(client && { "client.crt": client.cert, "client.key": client.key }),
+    },
   };
 }
 
 function overSsh(secret: AuthSecret | undefined): Setup {
   const user = standInUser();
-  const env = { ...user.env, GIT_ALLOW_PROTOCOL: "ssh", GIT_SSH_VARIANT: "ssh", GIT_SSH_COMMAND: SSH };
+  const env = { ...user.env, GIT_ALLOW_PROTOCOL: "ssh" };
   if (!secret) return { env, files: user.files };
 
   const identity = secret.text("ssh-privatekey");
@@ -103,7 +120,7 @@ function overSsh(secret: AuthSecret | undefined): Setup {
   if (!identity) throw secret.lacks("ssh-privatekey");
   if (!knownHosts) throw secret.lacks("known_hosts, which tells the real server from an impostor (see ssh-keyscan)");
   return {
-    env: { ...env, GIT_SSH_COMMAND: `${SSH} ${SSH_FROM_SECRET}` },
+    env: { ...env, GIT_SSH_VARIANT: "ssh", GIT_SSH_COMMAND: `${SSH} ${SSH_FROM_SECRET}` },
     files: { ...user.files, identity, known_hosts: knownHosts },
   };
 }

@@ -6,7 +6,8 @@ import { Failure } from "../../../api/failure.ts";
 import type { ExactHttp, HttpSource } from "../../../api/sources/http.ts";
 import { Transport } from "../../../http/transport.ts";
 import { accessReferences } from "../auth-secret.ts";
-import { readAuthorities } from "../authorities.ts";
+import { hashOf } from "../../../runtime/hash.ts";
+import { readTrust } from "../trust.ts";
 import { fileEntries, READ_BYTES } from "../../tar/file-entries.ts";
 import { HostLimiter } from "../host-limiter.ts";
 import type { Context, Unpacker } from "../../unpacker.ts";
@@ -21,10 +22,10 @@ export function httpUnpacker({ stallMs }: { stallMs?: number } = {}): Unpacker<H
   const limiter = new HostLimiter(RESOLVES);
   const transports = new LRUCache<string, Transport>({ max: KEPT_TRANSPORTS });
 
-  async function transportFor({ caConfigMap }: HttpSource, context: Context): Promise<Transport> {
-    const authorities = await readAuthorities(caConfigMap, context);
-    const transport = transports.get(authorities.join()) ?? new Transport({ authorities, env: context.env, stallMs });
-    transports.set(authorities.join(), transport);
+  async function transportFor(source: HttpSource, context: Context): Promise<Transport> {
+    const trust = await readTrust(source, context);
+    const transport = transports.get(hashOf(trust)) ?? new Transport({ ...trust, env: context.env, stallMs });
+    transports.set(hashOf(trust), transport);
     return transport;
   }
 
@@ -34,36 +35,38 @@ export function httpUnpacker({ stallMs }: { stallMs?: number } = {}): Unpacker<H
 
     async resolve(spec, previous, context) {
       const { pollInterval: _, sha256: declared, ...access } = spec;
+      // The Job checks the hash, so nothing is downloaded here.
+      if (declared !== undefined) return { ...access, sha256: declared.slice(-64), declared: true };
       const since = previous?.url === spec.url ? previous : undefined;
       const transport = await transportFor(spec, context);
       const host = spec.url.split(/[/?]/)[2] ?? "";
       const { sha256, etag, lastModified } = await limiter.take(host, context.signal, () =>
         download(spec, { transport, context, since }),
       );
-      if (declared !== undefined && !declared.endsWith(sha256)) {
-        const message = `${describeUrl(spec.url)} has the SHA-256 ${sha256}, not ${declared}; if the file is the right one, update sha256`;
-        throw new Failure("DigestMismatch", message, { retry: "withBackoff" });
-      }
       return { ...access, sha256, ...(etag && { etag }), ...(lastModified && { lastModified }) };
     },
 
-    identity: ({ url, sha256, directory }) => ({ name: fileNameOf(url), sha256, directory }),
+    identity: ({ url, sha256, directory, image }) => ({ name: fileNameOf(url), sha256, directory, image }),
     describe: ({ url, sha256 }) => `${describeUrl(url)} with SHA-256 ${sha256}`,
 
     async *entries(exact, context) {
-      const { url, directory } = exact;
+      const { url, directory, image } = exact;
       const transport = await transportFor(exact, context);
       const folder = await mkdtemp(join(context.scratch, "http-"));
       try {
         const path = join(folder, "download");
         await save(exact, path, { transport, context });
         const bytes = createReadStream(path, { highWaterMark: READ_BYTES, signal: context.signal });
-        yield* fileEntries(bytes, {
-          subject: describeUrl(url),
-          name: fileNameOf(url),
-          directory,
-          limits: context.install.limits,
-        });
+        yield* fileEntries(
+          bytes,
+          {
+            subject: describeUrl(url),
+            name: fileNameOf(url),
+            directory,
+            image,
+          },
+          context,
+        );
       } finally {
         await rm(folder, { recursive: true, force: true });
       }
@@ -77,6 +80,10 @@ async function save(exact: ExactHttp, path: string, options: DownloadOptions): P
   const write = (chunk: Uint8Array): Promise<void> => file.appendFile(chunk);
   const { sha256 } = await download(exact, { ...options, write }).finally(() => file.close());
   if (sha256 === exact.sha256) return;
+  if (exact.declared) {
+    const message = `${describeUrl(exact.url)} has the SHA-256 ${sha256}, not ${exact.sha256}; if the file is the right one, update sha256`;
+    throw new Failure("DigestMismatch", message, { retry: "withBackoff" });
+  }
   const message = `${describeUrl(exact.url)} has changed since it was resolved; if this goes on, make the server send the same bytes each time`;
   throw new Failure("SourceChanged", message, { retry: "withBackoff" });
 }

@@ -5,7 +5,7 @@ import { parseReference } from "../../../registry/reference.ts";
 import { type Place, Remote } from "../../../registry/remote.ts";
 import { Repository } from "../../../registry/repository.ts";
 import type { Sessions } from "../../../registry/sessions.ts";
-import { readAuthorities } from "../authorities.ts";
+import { readTrust } from "../trust.ts";
 import { type Context, describeReference } from "../../unpacker.ts";
 import { loginsFor, pullSecretReferences, readKeyring } from "./logins.ts";
 
@@ -13,7 +13,7 @@ import { loginsFor, pullSecretReferences, readKeyring } from "./logins.ts";
 export async function connect(source: ExactImage, sessions: Sessions, context: Context): Promise<Remote> {
   const { install, env } = context;
   const named = parseReference(source.ref);
-  const authorities = await readAuthorities(source.caConfigMap, context);
+  const trust = await readTrust(source, context);
   const secrets = pullSecretReferences(source.pullSecret, install);
   const keyrings = await Promise.all(secrets.map((reference) => readKeyring(reference, context)));
 
@@ -21,7 +21,7 @@ export async function connect(source: ExactImage, sessions: Sessions, context: C
     const { logins, explainRefusal } = loginsFor(reference, keyrings, install);
     // A source may give up TLS for the registry that it names, but not for the install's mirrors.
     const { plainHTTP = false, insecureSkipTLSVerify = false } = reference.host === named.host ? source : {};
-    const access = { logins, authorities, env, insecure: insecure || insecureSkipTLSVerify };
+    const access = { logins, ...trust, env, insecure: insecure || insecureSkipTLSVerify };
     const open = (plain: boolean): Repository =>
       new Repository(sessions.open(reference, { ...access, plainHTTP: plain }), context, explainRefusal);
     const fallback = insecure && !plainHTTP ? open(true) : undefined;
@@ -39,9 +39,12 @@ async function readRules(context: Context): Promise<RegistryRule[]> {
     const message = `${subject}, which should hold registries.conf, does not exist; create it`;
     throw new Failure("InvalidConfiguration", message, { retry: "onChange" });
   }
-  return [...data]
-    .sort(([a], [b]) => (a < b ? -1 : 1))
-    .flatMap(([key, text]) =>
-      parseRegistriesConf(text.toString(), registries.kind === "File" ? subject : `${key} in ${subject}`),
-    );
+  return (
+    [...data]
+      // As with registries.conf.d, a later file overrides an earlier one.
+      .sort(([a], [b]) => (a < b ? 1 : -1))
+      .flatMap(([key, text]) =>
+        parseRegistriesConf(text.toString(), registries.kind === "File" ? subject : `${key} in ${subject}`),
+      )
+  );
 }

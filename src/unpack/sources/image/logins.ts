@@ -1,3 +1,4 @@
+import { GLOBAL_PULL_SECRET_COPY } from "../../../api/reference.ts";
 import { firstFew } from "../../../fbc/wording.ts";
 import { type DockerConfig, parseDockerConfig } from "../../../registry/docker-config.ts";
 import { describeKey, matchingKeys } from "../../../registry/keys.ts";
@@ -7,6 +8,8 @@ import { type Context, describeReference, type Install, type ObjectReference } f
 
 const CONFIG_KEYS = [".dockerconfigjson", ".dockercfg"];
 const MAX_LISTED_HOSTS = 10;
+const NOT_COPIED =
+  "has not been copied from --global-pull-secret: either there is no such Secret, or the controller's service account needs a Role to list and watch it, which its log tells";
 
 /** What a Secret or file holds, or why it is of no use. That stops no pull which works without it. */
 export type Keyring = { reference: ObjectReference } & ({ config: DockerConfig } | { problem: string });
@@ -25,7 +28,7 @@ export function pullSecretReferences(pullSecret: string | undefined, install: In
 
 export async function readKeyring(reference: ObjectReference, context: Context): Promise<Keyring> {
   const data = await context.read(reference);
-  if (!data) return { reference, problem: "does not exist" };
+  if (!data) return { reference, problem: reference.name === GLOBAL_PULL_SECRET_COPY ? NOT_COPIED : "does not exist" };
   const bytes = (reference.kind === "File" ? ["content"] : CONFIG_KEYS).map((key) => data.get(key)).find(Boolean);
   if (!bytes) return { reference, problem: `has no key ${CONFIG_KEYS.join(" or ")}` };
   const config = parseDockerConfig(bytes);

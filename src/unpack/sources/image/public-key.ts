@@ -5,8 +5,7 @@ import type { VerificationKey } from "../../../registry/cosign.ts";
 import { type Context, describeReference, type ObjectReference } from "../../unpacker.ts";
 
 const KEY = "cosign.pub";
-/** node:crypto cannot check the signatures that cosign makes with an Ed25519 key. */
-const KEY_TYPES = new Set(["ec", "rsa"]);
+const KEY_TYPES = new Set(["ec", "rsa", "ed25519"]);
 
 export interface PublicKey extends VerificationKey {
   /** Of its DER form, so that white space in the Secret does not count. */
@@ -27,7 +26,7 @@ export async function readPublicKey(
   const data = await context.read(reference);
   const key = parseKey(data?.get(KEY));
   if (!key) {
-    const problem = data ? `has no ECDSA or RSA public key in PEM under ${KEY}` : "does not exist";
+    const problem = data ? `has no ECDSA, RSA or Ed25519 public key in PEM under ${KEY}` : "does not exist";
     const message = `no image can be verified, because ${describeReference(reference)} ${problem}; put the signer's ${KEY} in it`;
     throw new Failure("SignatureRejected", message, { retry: "onChange" });
   }

@@ -5,7 +5,8 @@ import { readImage } from "../../../registry/image.ts";
 import { parseReference } from "../../../registry/reference.ts";
 import type { Remote } from "../../../registry/remote.ts";
 import { Sessions } from "../../../registry/sessions.ts";
-import { authorityReferences } from "../authorities.ts";
+import { highestTag } from "../../highest-tag.ts";
+import { trustReferences } from "../trust.ts";
 import type { Entry } from "../../../fbc/pipeline/entry.ts";
 import type { Context, UnpackContext, Unpacker } from "../../unpacker.ts";
 import { connect } from "./connect.ts";
@@ -20,7 +21,7 @@ export function imageUnpacker(): Unpacker<ImageSource, ExactImage> {
     runsIn: "job",
     references: (source, install) => [
       ...pullSecretReferences(source.pullSecret, install),
-      ...authorityReferences(source.caConfigMap, install),
+      ...trustReferences(source, install),
       ...publicKeyReferences(source).map((reference) => ({ ...reference, isPublicKey: true })),
       ...(install.registries ? [install.registries] : []),
     ],
@@ -32,12 +33,18 @@ export function imageUnpacker(): Unpacker<ImageSource, ExactImage> {
 }
 
 async function resolve(spec: ImageSource, sessions: Sessions, context: Context): Promise<ExactImage> {
-  const { pollInterval: _, ...source } = spec;
+  const { pollInterval: _, semver, ...source } = spec;
   const key = await readPublicKey(source, context);
-  const remote = await connect(source, sessions, context);
+  const tag = semver && (await chooseTag(source, semver, sessions, context));
+  const remote = await connect(tag ? { ...source, ref: `${source.ref}:${tag}` } : source, sessions, context);
   const digest = await remote.first((repository, version) => repository.digestOf(version));
   const ref = `${parseReference(source.ref).written}@${digest}`;
-  return { ...source, ref, ...(key && { publicKeyDigest: key.digest }) };
+  return { ...source, ref, ...(tag && { tag }), ...(key && { publicKeyDigest: key.digest }) };
+}
+
+async function chooseTag(source: ExactImage, range: string, sessions: Sessions, context: Context): Promise<string> {
+  const remote = await connect(source, sessions, context);
+  return remote.first(async (repository) => highestTag(await repository.tags(), range, source.ref));
 }
 
 async function* entries(exact: ExactImage, sessions: Sessions, outer: UnpackContext): AsyncGenerator<Entry> {

@@ -4,7 +4,7 @@ import { setImmediate } from "node:timers/promises";
 import { codeOf, Failure, messageOf } from "../../../api/failure.ts";
 import { byName } from "../../../fbc/order.ts";
 import { OR_IGNORE, Refused } from "../../../fbc/read/refusal.ts";
-import type { Entry } from "../../../fbc/pipeline/entry.ts";
+import { type Entry, isLitter } from "../../../fbc/pipeline/entry.ts";
 
 const CHUNK_BYTES = 2 ** 18;
 const ENTRIES_BETWEEN_PAUSES = 100;
@@ -27,6 +27,7 @@ function* walk(root: string, prefix: string): Generator<{ path: string; isLink: 
   const directory = join(root, prefix);
   for (const child of reading(directory, () => readdirSync(directory, { withFileTypes: true })).sort(byName)) {
     const path = prefix + child.name;
+    if (isLitter(child.name)) continue;
     if (child.isDirectory()) yield* walk(root, `${path}/`);
     else if (child.isFile() || child.isSymbolicLink()) yield { path, isLink: child.isSymbolicLink() };
   }

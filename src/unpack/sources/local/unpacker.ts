@@ -1,3 +1,4 @@
+import { folderFiles, isSavedImage, savedImageEntries } from "../image/saved.ts";
 import { createHash, type Hash } from "node:crypto";
 import { createReadStream, type Stats } from "node:fs";
 import { lstat, readdir, stat } from "node:fs/promises";
@@ -5,7 +6,7 @@ import { basename, join } from "node:path";
 import { codeOf, Failure } from "../../../api/failure.ts";
 import type { ExactLocal, LocalSource } from "../../../api/sources/local.ts";
 import { fileEntries, READ_BYTES } from "../../tar/file-entries.ts";
-import type { Entry } from "../../../fbc/pipeline/entry.ts";
+import { type Entry, isLitter } from "../../../fbc/pipeline/entry.ts";
 import type { Context, Unpacker } from "../../unpacker.ts";
 import { directoryEntries } from "./directory.ts";
 
@@ -18,7 +19,7 @@ export function localUnpacker(): Unpacker<LocalSource, ExactLocal> {
       return { ...source, fingerprint: await fingerprintOf(source, signal) };
     },
 
-    identity: ({ path, directory, fingerprint }) => ({ path, directory, fingerprint }),
+    identity: ({ path, directory, image, fingerprint }) => ({ path, directory, image, fingerprint }),
     describe: ({ path }) => path,
 
     async *entries(exact, context) {
@@ -34,19 +35,20 @@ export function localUnpacker(): Unpacker<LocalSource, ExactLocal> {
   };
 }
 
-async function* readEntries(source: LocalSource, { install, signal }: Context): AsyncGenerator<Entry> {
-  const { path, directory } = source;
+async function* readEntries(source: LocalSource, context: Context): AsyncGenerator<Entry> {
+  const { path, directory, image } = source;
   const { root, stats } = await locate(source);
-  if (stats.isDirectory()) return yield* directoryEntries(root, signal);
-  const bytes = createReadStream(path, { highWaterMark: READ_BYTES, signal });
-  yield* fileEntries(bytes, { subject: path, name: basename(path), directory, limits: install.limits });
+  const options = { subject: path, name: basename(path), directory, image };
+  if (isSavedImage(folderFiles(path))) return yield* savedImageEntries(folderFiles(path), options, context);
+  if (stats.isDirectory()) return yield* directoryEntries(root, context.signal);
+  yield* fileEntries(createReadStream(path, { highWaterMark: READ_BYTES, signal: context.signal }), options, context);
 }
 
 /** The file, or the catalog's own directory. */
 async function locate({ path, directory = "" }: LocalSource): Promise<{ root: string; stats: Stats }> {
   const statOf = (name: string): Promise<Stats> => stat(name).catch((error) => Promise.reject(explain(error, name)));
   const stats = await statOf(path);
-  if (!stats.isDirectory()) return { root: path, stats };
+  if (!stats.isDirectory() || isSavedImage(folderFiles(path))) return { root: path, stats };
   const root = join(path, directory);
   const rootStats = await statOf(root);
   if (rootStats.isDirectory()) return { root, stats: rootStats };
@@ -71,7 +73,10 @@ async function fingerprintOf(source: LocalSource, signal: AbortSignal): Promise<
 async function addDirectory(hash: Hash, directory: string, signal: AbortSignal): Promise<void> {
   signal.throwIfAborted();
   const names = await readdir(directory).catch((): string[] => []);
-  const paths = names.toSorted().map((name) => join(directory, name));
+  const paths = names
+    .filter((name) => !isLitter(name))
+    .toSorted()
+    .map((name) => join(directory, name));
   const stats = await Promise.all(paths.map((path) => lstat(path).catch(() => undefined)));
   for (const [i, path] of paths.entries()) {
     if (stats[i]?.isDirectory()) await addDirectory(hash, path, signal);

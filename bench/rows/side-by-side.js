@@ -1,0 +1,114 @@
+// The same work on this checkout, an earlier commit and perhaps catalogd, each started anew in every round.
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { pushCommit } from "../../scripts/cluster/earlier.js";
+import { temporaryDirectory } from "../../test/support/catalogs.ts";
+import { Catalogd } from "../catalogd.js";
+import { atLeast, atMost, compared, mebibytes, median, perSecond, requestRate, seconds } from "../measure.js";
+
+const GZIP = "-HAccept-Encoding: gzip";
+/** A Job's pod ends after its Catalog is Ready, and must not do so during the next measurement. */
+const SETTLE_MS = 2500;
+const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
+
+const LINES = {
+  json: ["JSON, create to Ready", seconds, atMost, 0.6],
+  yaml: ["YAML, create to Ready", seconds, atMost, 0.7],
+  small: ["70 kB, create to Ready", seconds, atMost, 0.8],
+  update: ["one package added to the YAML, to Ready", seconds, atMost, 0.4],
+  uploaded: ["uploaded for that", megabytes, atMost, 0.02],
+  disk: ["disk, one revision", megabytes, atMost, 0.4],
+  furtherDisk: ["disk, a further one", megabytes, atMost, 0.02],
+  eachGzip: ["each bundle in turn, gzip", perSecond, atLeast, 3],
+  bundlesGzip: ["`metas?schema=olm.bundle`, gzip", perSecond, atLeast, 10],
+  allGzip: ["`all`, gzip", perSecond, atLeast, 0.8],
+  each: ["each bundle in turn", perSecond, atLeast, 0.7],
+  all: ["`all`", perSecond, atLeast, 0.3],
+  serverPeak: ["the server's peak memory", mebibytes, undefined, 110],
+  jobPeak: ["a Job's peak memory", mebibytes, undefined, 300],
+};
+
+export async function sideBySide({ cluster, inputs, rounds, against, catalogd }) {
+  const images = {
+    json: await inputs.large("json"),
+    yaml: await inputs.large("yaml"),
+    small: await inputs.small(),
+    grown: await inputs.grown(),
+  };
+  const script = eachBundleScript(await inputs.records("large-json"));
+  const earlier = pushCommit(against);
+  const results = { baseline: [], catalogd: [], ours: [] };
+  for (let round = 0; round < rounds; round++) {
+    await cluster.reinstall(earlier);
+    results.baseline.push(await measure(cluster, images, script));
+    await cluster.reinstall();
+    if (catalogd) {
+      const theirs = new Catalogd(catalogd);
+      await theirs.start();
+      results.catalogd.push(await measure(theirs, images, script).finally(() => theirs.stop()));
+    }
+    results.ours.push(await measure(cluster, images, script));
+  }
+  return Object.entries(LINES).map(([key, [work, format, judge, reach]]) => {
+    const [baseline, theirs, ours] = Object.values(results).map((side) => median(side.map((figures) => figures[key])));
+    const line = compared(work, { ours, baseline }, format, judge ?? (() => atMost(ours, reach, " MiB")), reach);
+    return { ...line, catalogd: Number.isNaN(theirs) ? "" : format(theirs) };
+  });
+}
+
+async function measure(subject, images, script) {
+  const peaks = [];
+  async function settled(name, image, change) {
+    const elapsed = await change;
+    await subject.requireServed(name, image);
+    peaks.push((await subject.jobOf?.(name))?.peakMiB);
+    await sleep(SETTLE_MS);
+    return elapsed;
+  }
+  const create = (name, image) => settled(name, image, subject.createCatalog(name, image));
+  await create("warm-up", images.small);
+  const figures = { small: await create("small", images.small) };
+  const empty = await subject.diskBytes();
+  figures.yaml = await create("yaml", images.yaml);
+  figures.disk = (await subject.diskBytes()) - empty;
+
+  const received = subject.receivedBytes?.();
+  const elapsed = await subject.updateCatalog("yaml", images.grown);
+  figures.uploaded = subject.receivedBytes?.() - received;
+  figures.update = await settled("yaml", images.grown, elapsed);
+  figures.furtherDisk = (await subject.diskBytes()) - empty - figures.disk;
+  figures.json = await create("json", images.json);
+
+  const rate = (route, ...flags) => requestRate(subject.urlOf("json", route), ["--connections=4", ...flags]);
+  figures.eachGzip = await rate("metas", GZIP, `--script=${script}`);
+  figures.bundlesGzip = await rate("metas?schema=olm.bundle", GZIP, "--duration=15s");
+  figures.allGzip = await rate("all", GZIP, "--duration=15s");
+  figures.each = await rate("metas", `--script=${script}`);
+  figures.all = await rate("all");
+  Object.assign(figures, { serverPeak: subject.serverPeakMiB(), jobPeak: Math.max(...peaks) });
+  console.error(
+    `  ${JSON.stringify(figures, (_, value) => (typeof value === "number" ? Number(value.toFixed(2)) : value))}`,
+  );
+  return figures;
+}
+
+/** Has wrk ask for one bundle after another, so that no cache of answers helps. */
+function eachBundleScript(records) {
+  const bundles = records
+    .toString()
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line))
+    .filter(({ schema }) => schema === "olm.bundle");
+  const queries = bundles.map(
+    ({ schema, package: owner, name }) => `"?${new URLSearchParams({ schema, package: owner, name }).toString()}"`,
+  );
+  const path = join(temporaryDirectory(), "each.lua");
+  writeFileSync(
+    path,
+    `local queries, at = {${queries.join()}}, 0
+    request = function() at = at % #queries + 1; return wrk.format(nil, wrk.path .. queries[at]) end`,
+  );
+  return path;
+}

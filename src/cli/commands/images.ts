@@ -1,0 +1,77 @@
+import { Command, Option } from "commander";
+import type { ImageUse } from "../../api/content.ts";
+import { findRevision, servedRevision } from "../../api/revisions.ts";
+import { imagesOf, pinningOf } from "../../fbc/images.ts";
+import { countOf, firstFew, quote } from "../../fbc/wording.ts";
+import { interruptSignal } from "../../runtime/interrupt.ts";
+import { printable } from "../../runtime/printable.ts";
+import { type CatalogFlags, type FormatFlag, formatOption } from "../flags/catalog.ts";
+import { addSourceOrReaderFlags } from "../flags/either-source.ts";
+import { parseCatalogName, parseDigest, type ReaderFlags } from "../flags/remote.ts";
+import { SOURCE_HELP } from "../flags/source-argument.ts";
+import { print, printJson, tell } from "../output.ts";
+import { openReader } from "../remote/reader.ts";
+import { graphsOfSource } from "../source-graphs.ts";
+import { UsageError } from "../usage-error.ts";
+
+interface ImagesFlags extends FormatFlag, CatalogFlags, ReaderFlags {
+  catalog?: string;
+  since?: string;
+  revision?: string;
+  new?: boolean;
+}
+
+const EXAMPLES = `
+Examples:
+  catalog-unpacker images registry.example/team/catalog:v2 --filter imageset.yaml
+  catalog-unpacker images registry.example/team/catalog:v2 --since registry.example/team/catalog:v1
+  kubectl catalog images --catalog community --new`;
+
+export function imagesCommand(): Command {
+  const command = new Command("images")
+    .description("List the images that a catalog's bundles need, each once")
+    .argument("[source]", SOURCE_HELP)
+    .option("--since <source>", "only those that this older SOURCE lacks; with --catalog, a kept revision's digest")
+    .option("--catalog <name>", "read this Catalog's served revision", parseCatalogName)
+    .option("--revision <digest>", "read this kept revision instead", parseDigest)
+    .addOption(new Option("--new", "only those that the held revision adds").conflicts(["since", "revision"]))
+    .addOption(formatOption());
+  const source = { name: "a SOURCE", isGiven: () => command.args.length > 0 };
+  return addSourceOrReaderFlags(command, source, "--catalog", "--revision", "--new")
+    .addHelpText("after", EXAMPLES)
+    .action(images);
+}
+
+async function images(source: string | undefined, flags: ImagesFlags): Promise<void> {
+  const uses = source === undefined ? await ofCatalog(flags) : await ofSource(source, flags);
+  const pinned = (how: string): string[] => uses.map(({ image }) => image).filter((it) => pinningOf(it) === how);
+  const warn = (references: string[], what: string): void => {
+    if (references.length > 0)
+      tell(`warning: ${countOf(references.length, "reference")} ${what}: ${firstFew(references.map(quote))}`);
+  };
+  warn(pinned("tag"), "with a tag and no digest, whose content may change");
+  warn(pinned("unpullable"), "that cannot be pulled");
+  if (flags.format === "json") return printJson({ images: uses });
+  return print(uses.map(({ image }) => `${printable(image)}\n`).join(""));
+}
+
+async function ofSource(source: string, flags: ImagesFlags): Promise<ImageUse[]> {
+  const { since } = flags;
+  const signal = interruptSignal();
+  const graphs = await graphsOfSource(source, "the catalog", flags, signal);
+  if (since === undefined) return imagesOf(graphs);
+  return imagesOf(graphs, await graphsOfSource(since, "the older catalog", { ...flags, counterpart: source }, signal));
+}
+
+async function ofCatalog(flags: ImagesFlags): Promise<ImageUse[]> {
+  if (flags.catalog === undefined) throw new UsageError("give a SOURCE, or --catalog NAME");
+  const reader = await openReader(flags);
+  const listing = await reader.get(flags.catalog);
+  const { name, status } = listing;
+  const read = (revision: string, since: string | undefined): Promise<ImageUse[]> =>
+    reader.read(listing, (client) => client.images(name, { revision, since }));
+  if (flags.new && status.proposed) return read(status.proposed.digest, status.revision?.digest);
+  if (flags.new) return (tell(`Catalog "${name}" holds no revision, so no image is new.`), []);
+  const { digest } = flags.revision ? findRevision(listing, flags.revision) : servedRevision(listing);
+  return read(digest, flags.since && findRevision(listing, parseDigest(flags.since)).digest);
+}

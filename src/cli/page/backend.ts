@@ -1,0 +1,106 @@
+import type { IncomingMessage, ServerResponse } from "node:http";
+import { pipeline } from "node:stream/promises";
+import * as z from "zod";
+import type { Catalog } from "../../api/catalog.ts";
+import { messageOf } from "../../api/failure.ts";
+import type { PackageGraph } from "../../api/graph.ts";
+import type { PageState } from "../../api/page.ts";
+import { keptRevisions } from "../../api/status.ts";
+import { apply, awaitOutcome } from "../../edit/apply.ts";
+import { changeAsShown } from "../../edit/shown.ts";
+import { parseJson, readAtMost } from "../../http/body.ts";
+import { UNTRUSTED_IMAGE } from "../../server/content/content.ts";
+import { Refusal } from "../../server/http/refusal.ts";
+import type { ContentRoute } from "../../server/http/routes.ts";
+import type { ServiceAccount } from "../flags/remote.ts";
+import type { Cluster } from "../remote/cluster.ts";
+
+const MAX_EDIT_BYTES = 4096;
+const EDIT_TIMEOUT = "2m";
+/** Half of a minted token's life. */
+const TOKEN_MS = 300_000;
+const PASSED_HEADERS = ["content-type", "content-encoding", "retry-after", "x-catalog-revision"];
+
+const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
+const pageEdit = z.object({
+  catalog: z.string().regex(/^[a-z0-9][-.a-z0-9]*$/),
+  action: z.enum(["approve", "rollback", "unpin"]),
+  from: digest.optional(),
+  to: digest.optional(),
+});
+
+export interface BackendOptions {
+  cluster: Cluster;
+  serviceAccount?: ServiceAccount;
+}
+
+/** What the page asks of the cluster. */
+export class ClusterBackend {
+  readonly #cluster: Cluster;
+  readonly #serviceAccount: ServiceAccount | undefined;
+  #catalogs: Catalog[] = [];
+  #token: { value: string | undefined; at: number } | undefined;
+
+  constructor({ cluster, serviceAccount }: BackendOptions) {
+    this.#cluster = cluster;
+    this.#serviceAccount = serviceAccount;
+  }
+
+  async state(): Promise<PageState> {
+    const cluster = this.#cluster;
+    const [catalogs, olm] = await Promise.all([
+      cluster.list(),
+      Promise.all([cluster.extensions(), cluster.clusterCatalogs()]).then(
+        ([extensions = [], clusterCatalogs]) => ({ extensions, clusterCatalogs }),
+        (error: unknown) => ({ withoutExtensions: `What is installed cannot be shown: ${messageOf(error)}` }),
+      ),
+    ]);
+    this.#catalogs = catalogs;
+    return { canEdit: true, catalogs, ...olm };
+  }
+
+  async graphsOfCatalogd(parameters: URLSearchParams): Promise<PackageGraph[]> {
+    const found = (await this.#cluster.clusterCatalogs())?.find(
+      ({ metadata }) => metadata.name === parameters.get("catalog"),
+    );
+    if (!found?.status?.urls) throw new Refusal(404, "that ClusterCatalog is not being served");
+    return this.#cluster.graphsAt(found.status.urls.base, new Set(parameters.getAll("package")));
+  }
+
+  async edit(request: IncomingMessage): Promise<object> {
+    const edit = parseJson(pageEdit, (await readAtMost(request, MAX_EDIT_BYTES)) ?? Buffer.alloc(0));
+    if (!edit || (edit.action !== "unpin" && !edit.to))
+      throw new Refusal(400, "an edit must name its Catalog and digests");
+    const cluster = this.#cluster;
+    const applied = await apply(cluster, await cluster.get(edit.catalog), (catalog) => changeAsShown(catalog, edit));
+    return { served: (await awaitOutcome(cluster, applied, { timeout: EDIT_TIMEOUT })).status.revision?.digest };
+  }
+
+  /** The path is put together anew from a known Catalog and revision, so it can lead nowhere else on the API server. */
+  async passOn(response: ServerResponse, route: ContentRoute, parameters: URLSearchParams): Promise<void> {
+    const { status } = this.#catalogs.find(({ metadata }) => metadata.name === route.catalog) ?? {};
+    const revision = status && keptRevisions(status).find((each) => each.digest === route.digest);
+    if (!revision) throw new Refusal(410, `catalog "${route.catalog}" does not keep that revision`);
+    if (/^\.*$|\//.test(route.package ?? "any")) throw new Refusal(404, "no package has that name");
+    const query = route.name === "icon" ? `packages/${encodeURIComponent(route.package ?? "")}/icon` : route.name;
+    const { url, send } = this.#cluster.proxyTo(revision.url);
+    const token = await this.#currentToken();
+    const reply = await send({
+      url: new URL(
+        `${url}/catalogs/${route.catalog}/revisions/${revision.digest}/api/v1/${query}?${parameters.toString()}`,
+      ),
+      headers: { "accept-encoding": "gzip", ...(token && { "x-catalog-token": token }) },
+    });
+    const headers = PASSED_HEADERS.flatMap((name) => (reply.headers[name] ? [[name, reply.headers[name]]] : []));
+    const caching = { "cache-control": reply.statusCode === 200 ? "private, max-age=600" : "no-store" };
+    response.writeHead(reply.statusCode ?? 502, { ...Object.fromEntries(headers), ...caching, ...UNTRUSTED_IMAGE });
+    await pipeline(reply, response);
+  }
+
+  async #currentToken(): Promise<string | undefined> {
+    if (this.#serviceAccount && !(this.#token && Date.now() - this.#token.at < TOKEN_MS)) {
+      this.#token = { value: await this.#cluster.mintToken(this.#serviceAccount), at: Date.now() };
+    }
+    return this.#token?.value;
+  }
+}

@@ -1,0 +1,14 @@
+import type { Catalog } from "../api/catalog.ts";
+import type { PageEdit } from "../api/page.ts";
+import { approval, type Change, rollback, unpinning } from "./changes.ts";
+
+/** The change that the page has shown, provided that it still leads from the same revision to the same one. */
+export function changeAsShown(catalog: Catalog, { action, from, to }: PageEdit): Change {
+  const { revision, proposed } = catalog.status;
+  if (revision?.digest !== from || (action !== "rollback" && proposed?.digest !== to)) {
+    throw new Error(
+      `catalog "${catalog.metadata.name}" has moved on since this was shown, so nothing was changed; look at it again`,
+    );
+  }
+  return action === "unpin" ? unpinning(catalog) : (action === "approve" ? approval : rollback)(catalog, to);
+}

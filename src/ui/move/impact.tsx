@@ -1,0 +1,133 @@
+import type { JSX } from "preact";
+import { Link } from "wouter-preact";
+import type { CatalogListing } from "../../client/index.ts";
+import { countOf } from "../../fbc/wording.ts";
+import { type ExtensionImpact, type Impact, isHarmed } from "../../plan/impact.ts";
+import { type ExtensionPlan, isFailure } from "../../plan/plan.ts";
+import { Facts } from "../components/facts.tsx";
+import { Badge, Loaded, Notice, sentence } from "../components/states.tsx";
+import type { Result } from "../data/async.ts";
+import { useLive } from "../data/live.ts";
+import { packagePath } from "../data/paths.ts";
+
+const FAILURES: Record<string, string> = {
+  NoBundle: "Cannot be resolved",
+  Ambiguous: "Fails on a tie",
+  Unsupported: "Is refused by OLM",
+};
+
+export function ImpactSection({
+  listing,
+  to,
+  result,
+}: {
+  listing: CatalogListing;
+  to: string;
+  result: Result<Impact | null>;
+}): JSX.Element {
+  const { extensions, withoutExtensions } = useLive();
+  const { proposed } = listing.status;
+  const counts = proposed?.digest === to ? proposed.impact : undefined;
+  const title = counts
+    ? `It affects ${countOf(counts.affected, "extension")}, and harms ${counts.harmed || "none"}`
+    : "The impact is not known here";
+  return (
+    <section>
+      <h2>Impact on installed extensions</h2>
+      {extensions ? (
+        <Loaded result={result}>
+          {(impact) =>
+            impact ? (
+              <Affected catalog={listing.name} impact={impact} total={extensions.length} />
+            ) : (
+              <Notice title="None: this Catalog is not offered to OLM" />
+            )
+          }
+        </Loaded>
+      ) : (
+        <Notice tone={counts?.harmed === 0 ? "info" : "warn"} title={title}>
+          {withoutExtensions}
+        </Notice>
+      )}
+    </section>
+  );
+}
+
+function Affected({
+  catalog,
+  impact: { extensions, unreadable },
+  total,
+}: {
+  catalog: string;
+  impact: Impact;
+  total: number;
+}): JSX.Element {
+  const harmed = extensions.filter(isHarmed);
+  const of = countOf(total, "extension");
+  return (
+    <>
+      {unreadable.map(({ catalog: name, reason }) => (
+        <Notice key={name} tone="bad" title={`The impact is not known, because catalog ${name} cannot be read`}>
+          {sentence(reason)}
+        </Notice>
+      ))}
+      {extensions.length > 0 && (
+        <p>
+          {unreadable.length > 0 ? "By the other catalogs alone, it" : "It"} affects {extensions.length} of {of}, and
+          harms {harmed.length || "none"}.
+        </p>
+      )}
+      {extensions.length + unreadable.length === 0 && (
+        <Notice tone="good" title={total > 0 ? `Nothing changes for the ${of}` : "No extension is installed"} />
+      )}
+      {[...harmed, ...extensions.filter((each) => !isHarmed(each))].map((each) => (
+        <Row key={each.name} catalog={catalog} impact={each} />
+      ))}
+    </>
+  );
+}
+
+function Row({
+  catalog,
+  impact: { name, before, after, harms, reasons, ...rest },
+}: {
+  catalog: string;
+  impact: ExtensionImpact;
+}): JSX.Element {
+  const notes = [...reasons, ...after.warnings.filter((warning) => !before.warnings.includes(warning))];
+  return (
+    <div class={`card ${harms.length > 0 ? "harmed" : ""}`}>
+      <div class="row">
+        <h3>{name}</h3>
+        {harms.map((harm) => (
+          <Badge key={harm} tone="bad">
+            {harm}
+          </Badge>
+        ))}
+        {harms.length === 0 && !after.incomplete && <Badge tone="good">No harm</Badge>}
+      </div>
+      <Facts
+        rows={[
+          [
+            "Installed",
+            <>
+              <Link href={packagePath(catalog, rest.package)}>{rest.package}</Link>{" "}
+              {before.installed?.version ?? "(not yet)"}
+            </>,
+          ],
+          ["Before", gistOf(before)],
+          ["After", <strong>{gistOf(after)}</strong>],
+        ]}
+      />
+      {notes.map((note) => (
+        <p key={note}>{sentence(note)}.</p>
+      ))}
+    </div>
+  );
+}
+
+function gistOf({ outcome, steps }: ExtensionPlan): string {
+  const path = steps.map(({ version }) => version).join(" → ");
+  if (isFailure(outcome)) return `${FAILURES[outcome]}${path && ` after ${path}`}`;
+  return outcome === "UpToDate" ? "Stays as it is" : `${outcome === "Installs" ? "Installs" : "Upgrades to"} ${path}`;
+}

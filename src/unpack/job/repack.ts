@@ -1,0 +1,24 @@
+// The entry of the process that rebuilds a revision: canonical records on standard input, a delivery on standard output.
+import { tmpdir } from "node:os";
+import { pipeline } from "node:stream/promises";
+import { DEFAULT_LIMITS } from "../../fbc/limits.ts";
+import { readCatalog } from "../../fbc/pipeline/catalog.ts";
+import type { Entry } from "../../fbc/pipeline/entry.ts";
+import { packTar } from "../../store/tar.ts";
+import { deliveryOf } from "./delivery.ts";
+
+/** These records were accepted once, perhaps under raised limits. */
+const limits = { ...DEFAULT_LIMITS, unpackedBytes: Number.MAX_SAFE_INTEGER, recordBytes: 2 ** 32, depth: 10_000 };
+
+async function* entries(): AsyncGenerator<Entry> {
+  yield { kind: "file", path: "catalog.json", content: process.stdin };
+}
+
+const packing = { version: "", known: new Map<string, string>() };
+const catalog = await readCatalog(entries(), {
+  scratch: tmpdir(),
+  limits,
+  packing,
+  signal: new AbortController().signal,
+});
+await pipeline(packTar(deliveryOf(catalog, [], new Set())), process.stdout);
