@@ -15,7 +15,6 @@ await main(() => {
     "cosign",
     "node24",
     "helm",
-
     "actionlint",
   ]);
   const vitest = ["node_modules/vitest/vitest.mjs", "run", "--project=unit", "--project=integration"];

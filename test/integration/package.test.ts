@@ -5,6 +5,7 @@ import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { root } from "../../scripts/run.js";
+import { launchBrowser, openPage } from "../support/browser.ts";
 import { generateCatalog, sha256, temporaryDirectory } from "../support/catalogs.ts";
 import { copyCheckout } from "../support/checkout.ts";
 import { startRegistry } from "../support/registry.ts";
@@ -38,7 +39,7 @@ async function pack(folder, ...flags) {
   return join(options.cwd, (await execute("npm", ["pack", "--silent", ...flags, folder], options)).stdout.trim());
 }
 
-describe.skipIf(!hasTools("docker-registry", "git", "npm"))("the package", () => {
+describe.skipIf(!hasTools("docker-registry", "git", "npm", "chromium"))("the package", () => {
   const sources = {};
   const overrides = {};
   let registry;
@@ -96,7 +97,7 @@ describe.skipIf(!hasTools("docker-registry", "git", "npm"))("the package", () =>
         expect(sha256(await run(command, "unpack", image, "--plain-http"))).toBe(expected.sha256);
       });
 
-      test("serve serves an image, and a TypeScript program reads it with the client", async () => {
+      test("serve serves an image to the web page, and to a TypeScript program with the client", async () => {
         const address = `127.0.0.1:${await freePort()}`;
         const args = ["serve", image, "--plain-http", "--listen", address];
         const server = spawn("catalog-unpacker", args, { ...options, stdio: "ignore" });
@@ -105,6 +106,12 @@ describe.skipIf(!hasTools("docker-registry", "git", "npm"))("the package", () =>
         const read = async (path) => (await fetch(`http://${address}${path}`)).text();
         const { name } = await waitFor(async () => JSON.parse(await read("/catalogs")).catalogs.find(isServed));
         expect(sha256(await read(`/catalogs/${name}/api/v1/all`))).toBe(expected.sha256);
+
+        const browser = await launchBrowser();
+        onTestFinished(() => browser.close());
+        const page = await openPage(browser, `http://${address}/ui/search`);
+        await page.getByRole("link", { name: "operator-0002" }).first().waitFor();
+        expect(page.faults).toEqual([]);
 
         writeFileSync(join(options.cwd, "consumer.ts"), CONSUMER);
         const types = ["--types", "node", "--typeRoots", join(root, "node_modules", "@types")];

@@ -166,16 +166,16 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("restarts and
     await controller.stop("SIGTERM");
     // Unpacking one image 200 times would show nothing more, so each gets the first one's status and stored files.
     const { spec, metadata } = await catalogs.get("model");
-    const [stored] = readdirSync(controller.dataDir, { recursive: true }).filter((path) => path.includes(metadata.uid));
+    const stored = readdirSync(controller.dataDir, { recursive: true }).filter((path) => path.includes(metadata.uid));
     spec.source.image.pollInterval = "3s";
     const names = Array.from({ length: 200 }, (_, index) => `rest-${index}`);
     for (const name of names) {
       const created = await catalogs.create(name, spec);
-      cpSync(
-        join(controller.dataDir, stored),
-        join(controller.dataDir, stored.replace(metadata.uid, created.metadata.uid)),
-        { recursive: true },
-      );
+      for (const path of stored)
+        cpSync(
+          join(controller.dataDir, path),
+          join(controller.dataDir, path.replace(metadata.uid, created.metadata.uid)),
+        );
       await api.request("PUT", `${CATALOGS}/${name}/status`, { ...created, status });
     }
     const again = await start({ dataDir: controller.dataDir, port: controller.port });
