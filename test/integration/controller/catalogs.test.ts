@@ -95,7 +95,8 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
     expect(metrics).toContain('catalog_unpacker_catalog_ready{catalog="shown"} 1');
     expect(metrics).toMatch(/catalog_unpacker_unpack_duration_seconds_count [1-9]/);
     const alerts = await api.kubectl(["kustomize", "deploy/overlays/monitoring"]);
-    for (const [name] of alerts.matchAll(/catalog_unpacker_\w+/g))
+    // The takeover's gauge exists only under --olm.
+    for (const [name] of alerts.matchAll(/catalog_unpacker_(?!olm_takeover)\w+/g))
       expect(metrics).toContain(`# TYPE ${name.replace(/_bucket$/, "")} `);
     expect(
       controller.stderr

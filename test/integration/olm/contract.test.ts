@@ -109,6 +109,7 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
       expect(live.metadata.generation).toBe(1);
       expect(await contentOf(live)).toBe(packageLines("live"));
       await offered("early", "Offered");
+      expect(await world.metrics()).toContain("catalog_unpacker_olm_takeover_complete 1");
     });
 
     test("a first pull that fails is Retrying and leaves catalogd's Serving, until the image can be had", async () => {
@@ -367,6 +368,7 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "docker-registry"))("the olm-v1 o
     test("steps back when catalogd returns: mirrors stay, and its statuses and finalizer are left alone", async () => {
       await api.request("POST", PODS, catalogdPod());
       await offered("own", "TakeoverUndone");
+      expect(await world.metrics()).toContain("catalog_unpacker_olm_takeover_complete 0");
       await putLines("own", packageLines("own", ["2.0.0"]));
       const { revision } = await catalogs.until("own", (status) => status.revision.bundles === 1);
       await waitFor(async () => (await clusterCatalogs.get("own")).spec.source.image.ref === revision.image);

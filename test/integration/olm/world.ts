@@ -74,6 +74,7 @@ export async function startWorld() {
     clusterCatalogs: clusterCatalogsOn(api),
 
     halt: () => controller.stop("SIGTERM"),
+    metrics: async () => (await controller.probe("/metrics")).text(),
 
     /** Starts the controller anew, with `change` applied to its flags. */
     async run(change = (same) => same) {
