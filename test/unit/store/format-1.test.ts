@@ -11,7 +11,9 @@ const FIXTURE = join(import.meta.dirname, "../../fixtures/format-1");
 
 function copyOfFixture(data = temporaryDirectory()) {
   fs.cpSync(join(FIXTURE, "data"), data, { recursive: true });
-  const found = (name) => fs.readdirSync(data, { recursive: true }).filter((path) => path.endsWith(name));
+  // Listed before a server runs, since listing fails on a folder that the migration removes meanwhile.
+  const paths = fs.readdirSync(data, { recursive: true });
+  const found = (name) => paths.filter((path) => path.endsWith(name) && fs.existsSync(join(data, path)));
   const start = async () => {
     const server = await startServe(["-f", join(FIXTURE, "catalog.yaml"), "--data-dir", data]);
     onTestFinished(() => server.stop());
