@@ -1,5 +1,6 @@
+import { cpSync, readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { afterAll, expect, onTestFinished, test } from "vitest";
-import { writeKustomization } from "../../scripts/cluster/kustomization.js";
 import { canonicalLines, digestOf, packageRecords, temporaryDirectory } from "../support/catalogs.ts";
 import {
   apply,
@@ -9,6 +10,7 @@ import {
   install,
   kubectl,
   NODE_IP,
+  productImage,
   waitForCondition,
 } from "../support/cluster.ts";
 import { createRepository, startHttpsGitServer, startSshGitServer } from "../support/git-server.ts";
@@ -72,7 +74,14 @@ test("the example controller, in another namespace, follows a protected catalog"
     catalog("community", { source: { type: "configMaps", configMaps: [{ name: "content" }] }, readAccess: "RBAC" }),
   );
   const directory = temporaryDirectory();
-  writeKustomization(directory, "examples/reader");
+  cpSync("examples/reader", directory, { recursive: true });
+  const example = join(directory, "kustomization.yaml");
+  const [name, digest] = productImage().split("@");
+  const edited = readFileSync(example, "utf8").replace(
+    /newName: .*, newTag: \S+/,
+    `newName: ${name}, digest: ${digest}`,
+  );
+  writeFileSync(example, edited);
   const inReader = (...args) => kubectl([...args, "--namespace=catalog-reader"]);
   await inReader("apply", "-k", directory);
   onTestFinished(() => inReader("delete", "-k", directory, "--wait=false"));
