@@ -54,10 +54,17 @@ export function inflateOptions(maxBytes: number): { chunkSize: number; maxOutput
  * Frees the memory behind zlib's output. Left to the garbage collector, every few megabytes cost the serving process
  * a full collection on Node 24. Node 20 has neither that fault nor `transfer`.
  */
-export function release({ buffer }: Buffer): void {
+export function release({ buffer }: Uint8Array): void {
   const memory: ArrayBufferLike & { transfer?(length: number): unknown } = buffer;
   // A small one may lie in Node's shared pool.
   if (memory.byteLength > Buffer.poolSize) memory.transfer?.(0);
+}
+
+/** Like `Buffer.concat`, for parts that nothing else uses. */
+export function joinAndRelease(parts: Buffer[]): Buffer {
+  const joined = Buffer.concat(parts);
+  for (const part of parts) release(part);
+  return joined;
 }
 
 export function checksumOf(bytes: Uint8Array): Checksum {

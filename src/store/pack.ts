@@ -1,6 +1,7 @@
 import type { FileHandle } from "node:fs/promises";
 import * as z from "zod";
 import { chunkId } from "../fbc/pipeline/chunks.ts";
+import { joinAndRelease, release } from "../runtime/deflate.ts";
 import { Damage, ignoringDamage, Snapshot } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import type { TarEntry } from "./tar.ts";
@@ -41,7 +42,7 @@ export class Pack {
     return pack;
   }
 
-  /** The caller has checked the chunks against their hashes. */
+  /** The caller has checked the chunks against their hashes, and gives their buffers away. */
   static async write(layout: Layout, path: string, chunks: AsyncIterable<TarEntry>, job?: string): Promise<Pack> {
     const pack = new Pack(path, job);
     await layout.write(path, async (file) => pack.#locate(await writeChunks(file, chunks)));
@@ -62,6 +63,7 @@ export class Pack {
     for (const [id, place] of file ? this.places : []) {
       const data = await file?.read(Buffer.allocUnsafe(place.length), place.offset).catch(ignoringDamage);
       if (data && chunkId(data) === id) sound.set(id, place);
+      if (data) release(data);
     }
     this.places = sound;
     this.file = file;
@@ -98,7 +100,9 @@ async function writeChunks(file: FileHandle, chunks: AsyncIterable<TarEntry>): P
     held.push(data);
     bytes += data.length;
     if (bytes < WRITE_BYTES) continue;
-    await file.appendFile(Buffer.concat(held));
+    const joined = joinAndRelease(held);
+    await file.appendFile(joined);
+    release(joined);
     [held, bytes] = [[], 0];
   }
   const list = Buffer.from(JSON.stringify([...lengths]));

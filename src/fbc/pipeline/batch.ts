@@ -1,5 +1,6 @@
 import { crc32 } from "node:zlib";
 import type { PackageFilter } from "../../api/spec.ts";
+import { joinAndRelease } from "../../runtime/deflate.ts";
 import { hashOf } from "../check/checker.ts";
 import { examine, type Facts } from "../check/facts.ts";
 import { compileFilter, type Dependencies, dependenciesOf, isFiltering } from "../filter.ts";
@@ -74,7 +75,7 @@ export function readBatch({ bytes, runs }: Batch, { limits, filter, pack }: Read
       refusal,
     };
   });
-  return { records: writer.bytes, packed: Buffer.concat(packed.map(({ data }) => data)), runs: results };
+  return { records: writer.bytes, packed: joinAndRelease(packed.map(({ data }) => data)), runs: results };
 }
 
 /** Adds to the notes what it has made. */

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { release } from "../../runtime/deflate.ts";
 import type { Document } from "../read/text-window.ts";
 import type { Run } from "./batch.ts";
 import { isBoundary } from "./chunks.ts";
@@ -127,6 +128,7 @@ export class Batcher {
       const refusal = result.runs[index]?.refusal;
       if (refusal) holdRefusal(piece, refusal);
     }
+    release(result.packed);
     const { buffer } = result.records;
     if (buffer.byteLength === BATCH_BYTES) this.#spares.push(Buffer.from(buffer));
   }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { deflateBlocks } from "../../runtime/deflate.ts";
+import { deflateBlocks, joinAndRelease } from "../../runtime/deflate.ts";
 
 /** Uncompressed. It bounds what a reader holds in memory. */
 export const MAX_CHUNK_BYTES = 256 * 1024;
@@ -33,7 +33,7 @@ export function packRecords(records: Buffer[]): { chunks: Chunk[]; packedLengths
   let blocks: Buffer[] = [];
   let bytes = 0;
   const close = (): void => {
-    if (bytes > 0) chunks.push(chunkOf(Buffer.concat(blocks), bytes));
+    if (bytes > 0) chunks.push(chunkOf(joinAndRelease(blocks), bytes));
     [blocks, bytes] = [[], 0];
   };
   const packedLengths = records.map((record) => {

@@ -7,6 +7,7 @@ import { codeOf, Failure, type FailureReport, messageOf, parseReport, reportOf }
 import type { SpooledChunk } from "../../fbc/pipeline/segments.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { backoffMs, pause } from "../../runtime/backoff.ts";
+import { release } from "../../runtime/deflate.ts";
 import { linesOf } from "../../runtime/lines.ts";
 import { packTar, type TarEntry } from "../../store/tar.ts";
 import type { JobInput } from "./task.ts";
@@ -95,7 +96,11 @@ export class Upload {
     this.#waiting.clear();
     this.#waitingBytes = 0;
     function* entries(): Generator<TarEntry> {
-      for (const { id, read } of chunks) yield [id, read()];
+      for (const { id, read } of chunks) {
+        const data = read();
+        yield [id, data];
+        release(data);
+      }
     }
     const { failure } = await this.#put(entries()).catch((error: unknown) => ({ failure: reportOf(error) }));
     if (failure) return;
