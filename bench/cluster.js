@@ -167,7 +167,7 @@ export class Cluster {
 function controllerPid() {
   const isController = (pid) => {
     try {
-      return readFileSync(`/proc/${pid}/cmdline`, "utf8").startsWith("node\0/app/dist/cli.js\0controller");
+      return /^node\0(--\S+\0)?\/app\/dist\/cli\.js\0controller/.test(readFileSync(`/proc/${pid}/cmdline`, "utf8"));
     } catch {
       return false;
     }

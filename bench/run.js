@@ -6,7 +6,7 @@ import { Inputs } from "./inputs.js";
 import { atMost, mebibytes } from "./measure.js";
 import { parseOptions, ROWS } from "./options.js";
 
-const SERVER_REACH_MIB = 160;
+const SERVER_REACH_MIB = 110;
 
 function print({ work, ours, baseline = "", ratio = "", reach = "", catalogd = "" }) {
   console.log(`| ${[work, ours, baseline, ratio, reach, catalogd].join(" | ")} |`);
