@@ -70,8 +70,9 @@ test("with no volume claim and under a UID that the image has never heard of, ev
 });
 
 test("the example controller, in another namespace, follows a protected catalog", async () => {
+  const followed = "from-config-maps";
   await apply(
-    catalog("community", { source: { type: "configMaps", configMaps: [{ name: "content" }] }, readAccess: "RBAC" }),
+    catalog(followed, { source: { type: "configMaps", configMaps: [{ name: "content" }] }, readAccess: "RBAC" }),
   );
   const directory = temporaryDirectory();
   cpSync("examples/reader", directory, { recursive: true });
@@ -87,11 +88,11 @@ test("the example controller, in another namespace, follows a protected catalog"
   onTestFinished(() => inReader("delete", "-k", directory, "--wait=false"));
   const hasLogged = (content, packages) => async () =>
     (await inReader("logs", "deployment/reader")).includes(
-      JSON.stringify({ catalog: "community", digest: digestOf(content), packages }),
+      JSON.stringify({ catalog: followed, digest: digestOf(content), packages }),
     );
 
   await waitFor(hasLogged(lines("a"), 1), { timeout: 60_000, interval: 250 });
   await apply(object("ConfigMap", "content", { data: { "c.json": lines("a", "b") } }));
   await waitFor(hasLogged(lines("a", "b"), 2), { timeout: 60_000, interval: 250 });
-  await publishes("community", lines("a", "b"));
+  await publishes(followed, lines("a", "b"));
 });
