@@ -72,7 +72,11 @@ export class HttpClient {
         else resolve(response);
       });
       if (isWhole || body === undefined) request.end(body);
-      else body.on("error", fail).pipe(request.on("drain", () => timer?.refresh()));
+      else {
+        // A request that is left half sent would hold up the server's shutdown.
+        body.on("error", fail).on("close", () => body.readableEnded || request.destroy());
+        body.pipe(request.on("drain", () => timer?.refresh()));
+      }
     });
   }
 }

@@ -1,13 +1,17 @@
+import { once } from "node:events";
 import { writeFileSync } from "node:fs";
+import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
+import { sendJson } from "../../../src/server/http/respond.ts";
 import { deliveryOf } from "../../../src/unpack/job/delivery.ts";
 import { Upload } from "../../../src/unpack/job/upload.ts";
 import { bulkyRecords, packsIn } from "../../support/archives.ts";
 import { canonicalLines, digestOf, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
 import { file, jsonLines, pipelineOptions, streamOf } from "../../support/pipeline.ts";
 import { log, startService } from "../../support/service.ts";
+import { waitFor } from "../../support/wait.ts";
 
 const records = bulkyRecords(8 * 2 ** 20);
 
@@ -59,6 +63,21 @@ test("an upload that is refused for now is made anew, whole", async () => {
   };
   expect(await send()).toBeUndefined();
   expect(job.result.revision.digest).toBe(digestOf(canonicalLines(records)));
+});
+
+test("a refused upload does not leave its connection half used", async () => {
+  const refused = [];
+  const server = createServer((request, response) => {
+    if (request.method === "PUT") refused.push(request.socket);
+    sendJson(response, 403, {});
+  });
+  await once(server.listen(0, "127.0.0.1"), "listening");
+  onTestFinished(() => server.close().closeAllConnections());
+  const { world } = await startService();
+  const { send } = await readyToUpload({ world, url: `http://127.0.0.1:${server.address().port}` });
+  expect(await send()).toMatchObject({ reason: "UploadFailed" });
+  expect(refused).toHaveLength(1);
+  await waitFor(() => refused[0].destroyed, { timeout: 10_000 });
 });
 
 test("an upload that is refused for good gives the server's reason", async () => {
