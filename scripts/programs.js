@@ -25,6 +25,8 @@ const condaPackages = {
   node24: "nodejs=24",
 };
 
+export const CONDA_PROGRAMS = Object.keys(condaPackages);
+
 const debianPackages = {
   busybox: "busybox-static",
   htpasswd: "apache2-utils",

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { howToGet, programPath, providePrograms } from "../programs.js";
 import { foreground, root, step } from "../run.js";
+import { buildCommit, commitOf, RELEASED } from "./earlier.js";
 import { writeKustomization } from "./kustomization.js";
 import { IMAGE_FILE, IMAGES, KUBECONFIG, NAMESPACE, REGISTRY, STATE } from "./places.js";
 
@@ -121,6 +122,13 @@ export async function up({ bare = false } = {}) {
     throw error;
   }
   console.error("The cluster is up. Try: npm run cluster -- run kubectl get pods -A");
+}
+
+export function build() {
+  requireRoot();
+  requirePrograms();
+  buildImage();
+  if (commitOf(RELEASED)) buildCommit(RELEASED);
 }
 
 export async function reload() {

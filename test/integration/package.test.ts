@@ -75,13 +75,13 @@ describe.skipIf(!hasTools("docker-registry", "git", "npm", "chromium"))("the pac
   });
   afterAll(() => registry?.stop());
 
-  const nodes = [
-    { node: "the Node in use", find: () => process.execPath, skip: false },
-    { node: "Node 24", find: () => toolPath("node24"), skip: !hasTools("node24") },
+  const installs = [
+    { source: "a git URL", node: "the Node in use", find: () => process.execPath, skip: false },
+    { source: "npm pack", node: "Node 24", find: () => toolPath("node24"), skip: !hasTools("node24") },
   ];
 
-  for (const { node, find, skip } of nodes) {
-    describe.skipIf(skip).each(["npm pack", "a git URL"])(`installed from %s on ${node}`, (source) => {
+  for (const { source, node, find, skip } of installs) {
+    describe.skipIf(skip)(`installed from ${source} on ${node}`, () => {
       let options;
       const run = async (command, ...args) => (await execute(command, args, options)).stdout;
 

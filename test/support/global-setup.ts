@@ -18,6 +18,10 @@ export default function setup({ config }) {
   chmodSync(directory, 0o755);
   process.env.TEST_RUN_DIRECTORY = directory;
   process.env.PATH = programPath();
+  // Tests bring their own authorities, and reading a machine's would double the time that each Node takes to start.
+  delete process.env.NODE_EXTRA_CA_CERTS;
+  // The Go programs live briefly, so collecting their garbage often would only take time.
+  process.env.GOGC = "400";
   return () => {
     reportMissingPrograms(join(directory, "missing-programs"));
     rmSync(directory, { recursive: true, force: true, maxRetries: 3 });

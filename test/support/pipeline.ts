@@ -1,8 +1,10 @@
+import { createHash } from "node:crypto";
 import { buffer } from "node:stream/consumers";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
 import { inflateBlocksSync } from "../../src/runtime/deflate.ts";
 import { packTar } from "../../src/store/tar.ts";
 import { deliveryOf } from "../../src/unpack/job/delivery.ts";
+import { directoryEntries } from "../../src/unpack/sources/local/directory.ts";
 import { readCatalog } from "../../src/fbc/pipeline/catalog.ts";
 import { digestOf, temporaryDirectory } from "./catalogs.ts";
 import { untar } from "./untar.ts";
@@ -46,6 +48,19 @@ export async function unpack(entries, { hints = [], ...options } = {}) {
     const files = Object.fromEntries(Object.entries(manifest.files).map(([name, refs]) => [name, contentOf(refs)]));
     const summary = { ...manifest.result.revision, digest: digestOf(text), bytes: Buffer.byteLength(text) };
     return { ...catalog, text, archive, files, manifest, summary };
+  } finally {
+    await catalog.dispose();
+  }
+}
+
+/** For large catalogs: the `findings`, `graphs` and `digest` alone, with no archive. */
+export async function checkDirectory(directory, filter) {
+  const options = pipelineOptions({ filter, packing: undefined });
+  const catalog = await readCatalog(directoryEntries(directory, options.signal), options);
+  try {
+    const hash = createHash("sha256");
+    for await (const chunk of catalog.records()) hash.update(chunk);
+    return { ...catalog, digest: `sha256:${hash.digest("hex")}` };
   } finally {
     await catalog.dispose();
   }

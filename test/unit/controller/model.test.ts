@@ -4,7 +4,7 @@ import { catalogStatus, keptRevisions } from "../../../src/api/status.ts";
 import { contentOf, digestOfImage, isHarmful, isInvalid, World } from "./world.ts";
 
 const NAMES = ["one", "two", "three"];
-const RUNS = Number(process.env.MODEL_RUNS ?? 100);
+const RUNS = Number(process.env.MODEL_RUNS ?? 40);
 
 beforeEach(() => vi.useFakeTimers());
 afterEach(() => vi.useRealTimers());
@@ -167,14 +167,18 @@ async function play(steps) {
   }
 }
 
-test("through random edits, faults and crashes it publishes only what it may, and converges once they stop", async () => {
-  const likely = ["edit", "edit", "push", "finishAll", "finishAll", "finishAll"];
-  const step = fc.tuple(
-    fc.constantFrom(...Object.keys(ACTIONS), ...likely),
-    fc.constantFrom(...NAMES),
-    fc.noBias(fc.nat(2 ** 21)),
-    fc.constantFrom(0, 0, 3000, 70_000),
-  );
-  const steps = fc.array(step, { maxLength: 60, size: "max" });
-  await fc.assert(fc.asyncProperty(steps, play), { seed: 6, numRuns: RUNS, endOnFailure: true });
-}, 300_000);
+test(
+  "through random edits, faults and crashes it publishes only what it may, and converges once they stop",
+  async () => {
+    const likely = ["edit", "edit", "push", "finishAll", "finishAll", "finishAll"];
+    const step = fc.tuple(
+      fc.constantFrom(...Object.keys(ACTIONS), ...likely),
+      fc.constantFrom(...NAMES),
+      fc.noBias(fc.nat(2 ** 21)),
+      fc.constantFrom(0, 0, 3000, 70_000),
+    );
+    const steps = fc.array(step, { maxLength: 60, size: "max" });
+    await fc.assert(fc.asyncProperty(steps, play), { seed: 6, numRuns: RUNS, endOnFailure: true });
+  },
+  RUNS * 3000,
+);

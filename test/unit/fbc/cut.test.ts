@@ -1,9 +1,8 @@
 import fc from "fast-check";
 import semver from "semver";
 import { describe, expect, test } from "vitest";
-import { directoryEntries } from "../../../src/unpack/sources/local/directory.ts";
 import { canonicalLines, packageRecords, realCatalog } from "../../support/catalogs.ts";
-import { pipelineOptions, unpack, unpackRecords } from "../../support/pipeline.ts";
+import { checkDirectory, unpackRecords } from "../../support/pipeline.ts";
 
 /** Each entry is a version, or `[version, replaces, ...skips]`; a plain one replaces the one before. */
 function packageOf(channels, defaultChannel = Object.keys(channels)[0]) {
@@ -149,16 +148,16 @@ test("a valid catalog stays valid, with no new edge and nothing above the maximu
 describe.runIf(process.env.CATALOG_DATA)("a real catalog", () => {
   test("stays valid when each package is cut at its middle version, from either side", async () => {
     const { directory } = realCatalog("newest-yaml");
-    const read = (filter) => unpack(directoryEntries(directory, pipelineOptions().signal), { filter });
-    const { graphs } = await read();
+    const bundlesOf = (packages) => packages.flatMap(({ bundles }) => bundles).length;
+    const { graphs } = await checkDirectory(directory);
     for (const bound of ["minVersion", "maxVersion"]) {
       const select = graphs.map(({ name, bundles }) => ({ name, [bound]: bundles[bundles.length >> 1].version }));
-      const { findings, summary } = await read({ select });
+      const { findings, graphs: kept } = await checkDirectory(directory, { select });
       const errors = findings.filter(
         ({ severity, rule }) => severity === "error" && rule !== "filter-needs-default-channel",
       );
       expect(errors).toEqual([]);
-      expect(summary.bundles).toBeLessThan(graphs.flatMap(({ bundles }) => bundles).length * 0.8);
+      expect(bundlesOf(kept)).toBeLessThan(bundlesOf(graphs) * 0.8);
     }
   });
 });
