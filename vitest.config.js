@@ -9,8 +9,7 @@ export default defineConfig({
     // Most tests start processes of their own, so a worker for each core would starve them.
     maxWorkers: Math.max(2, Math.floor(availableParallelism() / 2)),
     projects: [
-      // The modules keep no state, so files can share a process and load them once.
-      project("unit", { testTimeout: 60_000, hookTimeout: 60_000, isolate: false }),
+      project("unit", { testTimeout: 60_000, hookTimeout: 60_000 }),
       project("integration", { testTimeout: 120_000, hookTimeout: 120_000 }),
       project("e2e", { testTimeout: 300_000, hookTimeout: 300_000, fileParallelism: false }),
     ],

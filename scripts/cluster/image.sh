@@ -55,7 +55,8 @@ build() {
 }
 
 push() {
-  buildah push --quiet --tls-verify=false --digestfile "$scratch/digest" $product "docker://$1:latest"
+  buildah push --quiet --tls-verify=false --compression-format zstd --compression-level 1 \
+    --digestfile "$scratch/digest" $product "docker://$1:latest"
   echo "$1@$(<"$scratch/digest")" >"$2"
 }
 

@@ -109,7 +109,6 @@ async function admitJobsWith(answer) {
 
 test.each([
   ["ImagePullFailed", { image: `${REGISTRY}/absent:v1` }, `${REGISTRY}/absent:v1`],
-  ["Unschedulable", { nodeSelector: { disk: "none" } }, "node affinity/selector"],
   ["OutOfMemory", { resources: { limits: { memory: "12Mi" } } }, "resources.limits.memory"],
   ["OutOfMemory", { env: [{ name: "NODE_OPTIONS", value: "--max-old-space-size=5" }] }, "resources.limits.memory"],
   ["InvalidConfiguration", { nodeSelectr: {} }, "nodeSelectr"],

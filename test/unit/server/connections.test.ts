@@ -40,7 +40,8 @@ test("a download in progress survives the sweep of its revision", async () => {
 
 test.runIf(process.platform === "linux").each([
   ["leave", 60_000, (download) => download.destroy()],
-  ["stop reading", 1500, () => {}],
+  // The timeout also bounds the wait for sixteen heads, which this same process must send.
+  ["stop reading", 10_000, () => {}],
 ])("readers that %s are let go, and those after them get the right bytes", async (_, idleTimeoutMs, abandon) => {
   const server = await startService({ idleTimeoutMs, access });
   await server.publish("a", bulky);
