@@ -1,3 +1,5 @@
+import { once } from "node:events";
+import { connect } from "node:net";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import {
   apply,
@@ -22,6 +24,15 @@ const holds = async (pod, digest) =>
   (await kubectl(["exec", pod, "--", "ls", "/var/lib/catalog-unpacker/manifests"])).includes(
     digest.slice("sha256:".length),
   );
+
+async function isListening(address) {
+  const socket = connect(8443, address);
+  const connected = once(socket, "connect", { signal: AbortSignal.timeout(3000) });
+  return connected
+    .then(() => true)
+    .catch(() => false)
+    .finally(() => socket.destroy());
+}
 
 beforeAll(async () => {
   gate = await startGate();
@@ -61,7 +72,10 @@ test("killing the leader mid-unpack gives no wrong byte and no second Job, and t
   const job = await get("job", attempt.job);
 
   const doomed = await leader();
+  const { podIP } = (await get("pod", doomed)).status;
   await kubectl(["delete", "pod", doomed, "--grace-period=0", "--force"]);
+  // Its process outlives the pod for a moment, and an upload that it took then would rightly be made again.
+  await waitFor(async () => !(await isListening(podIP)));
   gate.open();
   await waitFor(async () => (await get("catalog", NAME)).status.revision.digest === second.digest, {
     timeout: 120_000,
