@@ -25,6 +25,8 @@ export class ChunkReader {
   /** Fresh buffers would pile up between garbage collections. */
   readonly #buffers: Buffer[] = [];
   #fastReads = 0;
+  /** The further reads inflate one at a time, since each then holds a whole chunk. */
+  #lastSlowStep: Promise<unknown> = Promise.resolve();
 
   /** The spans as they are stored. */
   async *packed(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
@@ -65,7 +67,7 @@ export class ChunkReader {
           yield plain;
           release(plain);
         }
-      } else for (const span of spans) yield* inSlices(() => inflate(span));
+      } else yield* this.#inSlices(spans, inflate);
     } finally {
       end();
     }
@@ -82,6 +84,26 @@ export class ChunkReader {
     return bytes === 0 ? Buffer.alloc(0) : inflateBlocksSync(Buffer.concat(this.packedSync(chunks, spans)), bytes);
   }
 
+  /** Inflates anew for each slice, rather than hold the rest while the reader takes its time. */
+  async *#inSlices(spans: Span[], inflate: (span: Span) => Promise<Buffer>): AsyncGenerator<Buffer> {
+    const slice = Buffer.allocUnsafe(SLOW_BYTES);
+    const fill = async (span: Span, from: number): Promise<{ copied: number; length: number }> => {
+      const plain = await inflate(span);
+      const result = { copied: plain.copy(slice, 0, from), length: plain.length };
+      release(plain);
+      return result;
+    };
+    for (const span of spans) {
+      for (let done = 0, total = 1; done < total; ) {
+        const step = this.#lastSlowStep.then(fill.bind(undefined, span, done));
+        this.#lastSlowStep = step.catch(() => {});
+        const { copied, length } = await step;
+        yield slice.subarray(0, copied);
+        [done, total] = [done + copied, length];
+      }
+    }
+  }
+
   #begin(chunks: ChunkStore, spans: Span[]): { isFast: boolean; end: () => void } {
     const isFast = this.#fastReads < FAST_READS;
     const unpin = chunks.pin(() => spans.map(({ id }) => id));
@@ -91,22 +113,6 @@ export class ChunkReader {
       unpin();
     };
     return { isFast, end };
-  }
-}
-
-/** Inflates anew for each slice, rather than hold the rest while the reader takes its time. */
-async function* inSlices(inflate: () => Promise<Buffer>): AsyncGenerator<Buffer> {
-  const slice = Buffer.allocUnsafe(SLOW_BYTES);
-  const fill = async (from: number): Promise<{ copied: number; length: number }> => {
-    const plain = await inflate();
-    const result = { copied: plain.copy(slice, 0, from), length: plain.length };
-    release(plain);
-    return result;
-  };
-  for (let done = 0, total = 1; done < total; ) {
-    const { copied, length } = await fill(done);
-    yield slice.subarray(0, copied);
-    [done, total] = [done + copied, length];
   }
 }
 

@@ -10,6 +10,10 @@ import { sendChunks } from "./respond.ts";
 
 /** Below this, gzip saves less than a packet. */
 const MIN_GZIP_BYTES = 1024;
+/** Each holds memory for as long as its reader stalls, and so many fit the default memory limit. */
+export const MAX_DOWNLOADS = 500;
+
+let downloads = 0;
 
 /** An answer in one encoding. */
 export interface Body {
@@ -93,11 +97,28 @@ async function sendBody(
   if (range && body.readRange) {
     headers["content-length"] = range.length;
     headers["content-range"] = `bytes ${range.offset}-${range.offset + range.length - 1}/${body.bytes}`;
-    return sendChunks(response, 206, headers, body.readRange(range));
+    return download(response, 206, headers, body.readRange(range));
   }
   const content = body.read();
   if (Buffer.isBuffer(content)) response.writeHead(200, headers).end(content);
-  else await sendChunks(response, 200, headers, content);
+  else await download(response, 200, headers, content);
+}
+
+async function download(
+  response: ServerResponse,
+  status: number,
+  headers: OutgoingHttpHeaders,
+  chunks: Chunks,
+): Promise<void> {
+  if (downloads >= MAX_DOWNLOADS) {
+    throw new Refusal(503, `${MAX_DOWNLOADS} downloads are under way, which is the limit; try again`);
+  }
+  downloads++;
+  try {
+    await sendChunks(response, status, headers, chunks);
+  } finally {
+    downloads--;
+  }
 }
 
 function chooseBody(request: IncomingMessage, answer: Answer): Body {
