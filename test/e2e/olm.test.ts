@@ -1,8 +1,19 @@
-import { afterAll, expect, onTestFinished, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { writeKustomization } from "../../scripts/cluster/kustomization.js";
-import { generateCatalog, temporaryDirectory } from "../support/catalogs.ts";
+import { canonicalLines, generateCatalog, packageRecords, temporaryDirectory } from "../support/catalogs.ts";
 import { createCertificate } from "../support/certificate.ts";
-import { dumpClusterOnFailure, get, kubectl, NODE_IP, runInPod, waitForRollout } from "../support/cluster.ts";
+import {
+  apply,
+  catalog,
+  dumpClusterOnFailure,
+  get,
+  kubectl,
+  NODE_IP,
+  runInPod,
+  waitForCondition,
+  waitForRollout,
+} from "../support/cluster.ts";
+import { BEFORE, HARMFUL, OTHER } from "../support/harms.ts";
 import {
   APPLY_ALL,
   APPLY_BUT_SERVICE,
@@ -11,10 +22,12 @@ import {
   catalogdPod,
   catalogdStatus,
   clusterCatalog,
+  clusterExtension,
   OLM_NAMESPACE,
   olmObjects,
 } from "../support/olm.ts";
 import { CLUSTER_CATALOG_CRD } from "../support/olm-crd.ts";
+import { revisionOf, runPlugin } from "../support/plugin.ts";
 import { startRegistry } from "../support/registry.ts";
 import { waitFor } from "../support/wait.ts";
 
@@ -59,7 +72,7 @@ afterAll(async () => {
   // Only a takeover that failed midway leaves the finalizer, and one that failed early leaves no object.
   await kubectl(release).catch(() => undefined);
   await inOlm(["delete", "statefulsets", "--all", "--cascade=foreground"]);
-  await kubectl(["delete", `catalog/${NAME}`, ...CRDS, "--ignore-not-found"]);
+  await kubectl(["delete", `catalog/${NAME}`, "catalog/main", "catalog/other", ...CRDS, "--ignore-not-found"]);
   await kubectl(["apply", "-k", kustomization("deploy")]);
   await Promise.all([kubectl(["delete", "namespace", OLM_NAMESPACE, "--ignore-not-found"]), waitForRollout()]);
 });
@@ -100,4 +113,55 @@ test("after a takeover, a pod that trusts only the old CA reads the old and the 
   expect(status.resolvedSource.image.ref).toBe(resolved);
   const input = { ca: certificate.ca, bases: [old.urls.base, status.urls.base] };
   expect(JSON.parse(await runInPod(READER, { input }))).toEqual([sha256, sha256]);
+});
+
+describe("the impact of an update, with the takeover in place", () => {
+  const UPGRADED = packageRecords("a", ["1.2.0", "1.3.0", "1.3.1"]);
+  const plugin = (...args) => runPlugin(args, process.env.KUBECONFIG);
+  const myA = (installed) => clusterExtension("my-a", "a", { version: "1.3.x", installed });
+
+  /** Gives the Catalog's status once these records are served or held. */
+  async function offer(name, records) {
+    const data = { "c.json": canonicalLines(records) };
+    await apply({ apiVersion: "v1", kind: "ConfigMap", metadata: { name, namespace: OLM_NAMESPACE }, data });
+    return waitFor(async () => {
+      const { status } = await get("catalog", name);
+      return (status.proposed ?? status.revision).digest === revisionOf(records) && status;
+    });
+  }
+
+  beforeAll(async () => {
+    for (const [name, records] of Object.entries({ main: BEFORE, other: OTHER })) {
+      const source = { type: "configMaps", configMaps: [{ name }] };
+      await apply(catalog(name, { source, olm: {}, publish: { policy: "Guarded" } }));
+      await offer(name, records);
+      await waitForCondition(name, "OfferedToOLM");
+    }
+    await apply(myA("1.3.0"), clusterExtension("my-b", "b", { installed: "1.0.0" }));
+  });
+
+  test.each(HARMFUL)("one that %s is held", async (_, records, { name }) => {
+    const { revision, proposed } = await offer("main", records);
+    expect([revision.digest, proposed.impact]).toEqual([revisionOf(BEFORE), { affected: 1, harmed: 1, names: [name] }]);
+  });
+
+  test("diff says which extension upgrades and which breaks", async () => {
+    await offer("main", [...UPGRADED, ...OTHER]);
+    const { stdout } = await plugin("diff", "--catalog", "main");
+    expect(stdout).toMatch(/^Impact: it affects 2 of 2 extensions, and harms 1\./);
+    expect(stdout).toMatch(
+      /^my-b +1\.0\.0 +UpToDate +Ambiguous +Unresolvable\nmy-a +1\.3\.0 +UpToDate +Upgrades to 1\.3\.1/m,
+    );
+  });
+
+  test("a rollback after an upgrade names the extension that it strands", async () => {
+    expect((await offer("main", UPGRADED)).proposed).toBeUndefined();
+    await apply(myA("1.3.1"));
+    expect(await plugin("rollback", "main")).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('warning: this harms 1 extension: "my-a"'),
+      stdout: expect.stringMatching(`my-a +1.3.1 +UpToDate +NoBundle +Unresolvable[^]*Serving: +${revisionOf(BEFORE)}`),
+    });
+    expect((await plugin("plan")).stdout).toMatch(/^my-a +a +1\.3\.1 +NoBundle/m);
+  });
 });
