@@ -5,7 +5,7 @@ import { readAhead } from "./read-ahead.ts";
 import type { ByteRange } from "./stored-revision.ts";
 
 /** So many reads at once go at full speed, and hold up to a megabyte each. */
-const FAST_READS = 12;
+export const FAST_READS = 12;
 const FAST_BYTES = 512 * 1024;
 /** What each further read holds while its reader stalls. */
 const SLOW_BYTES = 64 * 1024;

@@ -6,6 +6,7 @@ import { Registry } from "prom-client";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { MAX_DOWNLOADS } from "../../../src/server/http/representation.ts";
 import { listenForProbes } from "../../../src/server/probes.ts";
+import { FAST_READS } from "../../../src/store/chunk-reader.ts";
 import { bulkyRecords, makeRevision, openFilesIn } from "../../support/archives.ts";
 import { digestOf, packageRecords } from "../../support/catalogs.ts";
 import { access, startService } from "../../support/service.ts";
@@ -61,6 +62,17 @@ test.runIf(process.platform === "linux").each([
   await waitFor(() => chunks.isIdle && openFilesIn(server.directory).length === 0);
   const replies = await Promise.all([server.get(ALL), server.get(ALL)]);
   expect(replies.map(({ body }) => digestOf(body))).toEqual([bulky.digest, bulky.digest]);
+});
+
+test("readers who come while a crowd has stalled get the same bytes, though in smaller pieces", async () => {
+  const server = await startService();
+  await server.publish("a", bulky);
+  const kinds = [{ range: "bytes=100000-2000000" }, { range: "bytes=70000-1500000" }, { "accept-encoding": "gzip" }];
+  const digests = () => Promise.all(kinds.map(async (headers) => digestOf((await server.get(ALL, headers)).body)));
+  const alone = await digests();
+  const crowd = await Promise.all(Array.from({ length: FAST_READS }, () => stalledDownload(server)));
+  expect(await digests()).toEqual(alone);
+  for (const download of crowd) download.destroy();
 });
 
 test("a download past the limit is refused until another ends, and short answers go on", async () => {
