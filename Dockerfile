@@ -21,5 +21,4 @@ COPY package.json LICENSE /app/
 COPY --from=build /app/dist /app/dist
 # Any other UID works as well: the image's files are only read.
 USER 65532:65532
-# A server keeps little, yet one busy moment would grow V8's space for new objects by 30 MiB for good.
-ENTRYPOINT ["tini", "--", "node", "--max-semi-space-size=2", "/app/dist/cli.js"]
+ENTRYPOINT ["tini", "--", "node", "/app/dist/cli.js"]

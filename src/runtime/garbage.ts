@@ -4,6 +4,11 @@ import { setFlagsFromString } from "node:v8";
 const AFFORDABLE_BYTES = 224 * 2 ** 20;
 const CHECK_INTERVAL_MS = 100;
 
+/** For a server. It keeps little, yet one busy moment would otherwise double its size for good. */
+export function collectGarbageEarly(): void {
+  setFlagsFromString("--optimize-for-size");
+}
+
 /**
  * For a process that unpacks, and that nobody waits on for answers. Node 24 otherwise starts marking the whole heap for
  * every few megabytes of buffers that pass through, which takes a fifth of the time. The price is garbage that grows

@@ -1,6 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { SecretName } from "../../kube/adapters/global-pull-secret.ts";
 import type { ControllerFlags } from "../../main/controller.ts";
+import { collectGarbageEarly } from "../../runtime/garbage.ts";
 import { type LimitOptions, limitsFrom } from "../flags/limits.ts";
 import { addressOption, addServerFlags } from "../flags/server.ts";
 import { parseCredentialHelper } from "../flags/source.ts";
@@ -46,6 +47,7 @@ export function controllerCommand(): Command {
     .option("--ca-config-map <name>", "a ConfigMap of PEM certificates that every source may be signed by")
     .option("--registries-config-map <name>", "a ConfigMap that holds a registries.conf with mirrors");
   return addServerFlags(command, ":8443").action(async (flags: Omit<ControllerFlags, "limits"> & LimitOptions) => {
+    collectGarbageEarly();
     const { runController } = await import("../../main/controller.ts");
     await runController({ ...flags, limits: limitsFrom(flags) });
   });

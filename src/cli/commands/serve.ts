@@ -2,6 +2,7 @@ import { Command } from "commander";
 import { addServerFlags } from "../flags/server.ts";
 import { catalogsOf } from "../../standalone/catalogs-of-sources.ts";
 import { type LimitOptions, limitsFrom } from "../flags/limits.ts";
+import { collectGarbageEarly } from "../../runtime/garbage.ts";
 import { UsageError } from "../usage-error.ts";
 import { parseSource, SOURCE_HELP } from "../flags/source-argument.ts";
 import type { ServeFlags } from "../../main/serve.ts";
@@ -29,6 +30,7 @@ async function serve(
 ): Promise<void> {
   if (sources.length === 0 && !flags.filename) throw new UsageError("name a SOURCE, or manifests with -f");
   const given = catalogsOf(sources.map((argument) => [argument, parseSource(argument, flags)]));
+  collectGarbageEarly();
   const { runServe } = await import("../../main/serve.ts");
   await runServe(given, { ...flags, install: installFrom(flags, limitsFrom(flags), process.env) });
 }
