@@ -11,7 +11,7 @@ import { discard, type Layout } from "./layout.ts";
 import { type Delivered, type Manifest, readManifests, writeManifest } from "./manifest.ts";
 import { receiveChunks } from "./receive.ts";
 import { nameOf, type RevisionId } from "./revision-id.ts";
-import { seal } from "./seal.ts";
+import { Sealer } from "./seal.ts";
 import type { StoredRevision } from "./stored-revision.ts";
 
 export interface Delivery {
@@ -50,6 +50,7 @@ interface Held {
 export class CatalogStore {
   readonly chunks: ChunkStore;
   readonly #parts: StoreParts;
+  readonly #sealer: Sealer;
   readonly #held = new Map<string, Held>();
   #changes: Promise<unknown> = Promise.resolve();
   #mayHaveGarbage = true;
@@ -58,6 +59,7 @@ export class CatalogStore {
   constructor(catalogUid: string, parts: StoreParts) {
     this.chunks = new ChunkStore(catalogUid, parts.layout, parts.log);
     this.#parts = parts;
+    this.#sealer = new Sealer(this.chunks);
   }
 
   /** Takes in a revision that was found on the disk. */
@@ -103,20 +105,21 @@ export class CatalogStore {
     return current() ?? this.#serially(async () => current() ?? this.#verify(id, verifiedSince));
   }
 
-  /** Undefined when the archive has chunks alone. */
+  /** Undefined when the archive has no manifest. */
   async receive(archive: Readable, delivery: Delivery): Promise<Received | undefined> {
     let needed: string[] = [];
     const unpin = this.chunks.pin(() => needed);
     this.#deliveries++;
     try {
       await this.verifyChunks();
-      const delivered = await receiveChunks(archive, this.chunks, delivery);
+      const { manifest: delivered, records } = await receiveChunks(archive, this.chunks, delivery);
+      if (records) await this.#sealer.prepare(records, delivery.maxBytes);
       if (!delivered) return undefined;
       const files = { ...delivered.files, ...delivery.files };
       needed = idsOf(files);
       const missing = needed.filter((id) => !this.chunks.has(id));
       if (missing.length > 0) throw new MissingChunks([...new Set(missing)]);
-      const manifest = await seal(files, this.chunks, delivery.maxBytes);
+      const manifest = await this.#sealer.seal(files, delivery.maxBytes);
       const id = delivery.accept(manifest.digest, delivered.result);
       const { bytes } = await this.#serially(() => this.#commit(id, manifest));
       return { digest: manifest.digest, bytes, result: delivered.result };

@@ -35,6 +35,8 @@ export type IndexLine = [
 
 /** In a delivery, a tar of chunks under their hashes, this entry comes last and makes a revision of them. */
 export const MANIFEST_ENTRY = "manifest.json";
+/** In place of the manifest, this lists the chunks of the records alone, so that the server can start on their digest. */
+export const RECORDS_ENTRY = "records.json";
 
 export function idsOf(contents: Partial<Contents>): string[] {
   return Object.values(contents).flatMap((refs) => refs.map(([id]) => id));

@@ -9,20 +9,20 @@ import type { RevisionId } from "./revision-id.ts";
 
 export const chunkIds = z.array(z.string().regex(/^[0-9a-f]{32}$/));
 
+export const chunkRefs = z.array(z.tuple([chunkIds.element, z.int().min(1).max(MAX_CHUNK_BYTES)]));
+
 /** The last entry of a delivery. */
 export const delivered = z.object({
   format: z.literal(2),
-  files: z.record(z.enum(FILES), z.array(z.tuple([chunkIds.element, z.int().min(1).max(MAX_CHUNK_BYTES)]))),
+  files: z.record(z.enum(FILES), chunkRefs),
   /** From a Job. The server works out the digest and the size itself. */
   result: z.object({ revision: revisionSummary.omit({ digest: true, bytes: true }), hints }).optional(),
 });
 
 export type Delivered = z.infer<typeof delivered>;
 
-/** A stored revision. All but `files` was measured by this replica. */
-export interface Manifest {
-  format: 2;
-  files: Contents;
+/** What this replica has worked out from a revision's records. */
+export interface Digests {
   digest: string;
   crc: number;
   /** Of the records' chunks together. */
@@ -32,6 +32,12 @@ export interface Manifest {
   /** Of the image's layer, as it is sent and once inflated. */
   layerDigest: string;
   layerDiffId: string;
+}
+
+/** A stored revision. */
+export interface Manifest extends Digests {
+  format: 2;
+  files: Contents;
 }
 
 /** Each copy is the manifest's hash on one line, and its JSON. */

@@ -4,12 +4,13 @@ import { crc32, inflateRaw } from "node:zlib";
 import * as z from "zod";
 import { codeOf, messageOf } from "../api/failure.ts";
 import { GZIP_HEADER, gzipTrailer, inflateOptions, joinChecksums, LAST_BLOCK, release } from "../runtime/deflate.ts";
+import { hashOf } from "../runtime/hash.ts";
 import { linesOf } from "../runtime/lines.ts";
 import { BadArchive, oversized } from "./bad-archive.ts";
 import type { ChunkStore } from "./chunk-store.ts";
 import { bytesOf, type ChunkRef, type Contents, FILES } from "./contents.ts";
 import { layerFrame } from "./image.ts";
-import type { Manifest } from "./manifest.ts";
+import type { Digests, Manifest } from "./manifest.ts";
 import { parseJson } from "./pack.ts";
 import { readAhead } from "./read-ahead.ts";
 
@@ -18,10 +19,37 @@ const LAST_BLOCK_AND_MORE = Buffer.concat([LAST_BLOCK, Buffer.alloc(1)]);
 
 const indexLine = z.tuple([z.string(), z.string(), z.string(), z.int().min(1), z.int().min(1), z.uint32()]);
 
-/** Measures a revision from the stored chunks, so that its digest is never taken on trust. It parses no record. */
-export async function seal(files: Contents, chunks: ChunkStore, maxBytes: number): Promise<Manifest> {
-  if (FILES.some((name) => bytesOf(files[name]) > maxBytes)) throw oversized(maxBytes);
-  const length = bytesOf(files.records);
+/** Measures revisions from the stored chunks, so that no digest is taken on trust. It parses no record. */
+export class Sealer {
+  readonly #chunks: ChunkStore;
+  #ahead: { key: string; digests: Promise<Digests | undefined> } | undefined;
+
+  constructor(chunks: ChunkStore) {
+    this.#chunks = chunks;
+  }
+
+  /** Starts on the records while their Job is still making the other files. A fault is left for `seal` to find. */
+  async prepare(records: ChunkRef[], maxBytes: number): Promise<void> {
+    if (bytesOf(records) > maxBytes) throw oversized(maxBytes);
+    const earlier = this.#ahead?.digests ?? Promise.resolve();
+    const digests = earlier.then(() => digestsOf(records, this.#chunks)).catch(() => undefined);
+    this.#ahead = { key: hashOf(records), digests };
+    await earlier;
+  }
+
+  async seal(files: Contents, maxBytes: number): Promise<Manifest> {
+    if (FILES.some((name) => bytesOf(files[name]) > maxBytes)) throw oversized(maxBytes);
+    const prepared = this.#ahead?.key === hashOf(files.records) ? await this.#ahead.digests : undefined;
+    const digests = prepared ?? (await digestsOf(files.records, this.#chunks));
+    await checkIndex(files.index, this.#chunks, { ...digests, length: bytesOf(files.records) });
+    // Each chunk is checked as it is inflated.
+    for await (const _ of inflated([files.packages, files.graphs, files.findings, files.notes].flat(), this.#chunks));
+    return { format: 2, files, ...digests };
+  }
+}
+
+async function digestsOf(refs: ChunkRef[], chunks: ChunkStore): Promise<Digests> {
+  const length = bytesOf(refs);
   const frame = layerFrame(length);
   const [records, tar, gzip, layer] = [
     sha256(),
@@ -30,18 +58,13 @@ export async function seal(files: Contents, chunks: ChunkStore, maxBytes: number
     sha256().update(frame.head),
   ];
   let [crc, packedBytes] = [0, 0];
-  for await (const { data, plain } of inflated(files.records, chunks)) {
+  for await (const { data, plain } of inflated(refs, chunks)) {
     for (const hash of [records, tar]) hash.update(plain);
     for (const hash of [gzip, layer]) hash.update(data);
     crc = crc32(plain, crc);
     packedBytes += data.length;
   }
-  await checkIndex(files.index, chunks, { crc, length, packedBytes });
-  // Each chunk is checked as it is inflated.
-  for await (const _ of inflated([files.packages, files.graphs, files.findings, files.notes].flat(), chunks));
   return {
-    format: 2,
-    files,
     digest: digestOf(records),
     crc,
     packedBytes,

@@ -65,6 +65,7 @@ export async function readCatalog(entries: AsyncIterable<Entry>, options: Catalo
     }
     const { files, findings: ofCuts } = narrow(taken, segments, options.filter);
     const served = files.flatMap(({ piece }) => piece.segments);
+    await options.packing?.onRecords?.(served.flatMap((segment) => segments.chunksOf(segment)));
     const { findings, packages } = await check(files, segments, options);
     return {
       findings: withFindingsOfCuts(withoutEchoes(findings, files, segments), ofCuts),

@@ -27,6 +27,8 @@ export interface Packing {
   known: ReadonlyMap<string, string>;
   /** Hears of each chunk as soon as it is made. */
   onChunk?: (chunk: SpooledChunk) => void;
+  /** Hears which chunks make up the records, before the rules across them are checked. */
+  onRecords?: (chunks: SpooledChunk[]) => Promise<void>;
 }
 
 /** Keeps the segments' records, notes and chunks in the spool. */

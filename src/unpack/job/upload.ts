@@ -9,6 +9,7 @@ import { bodyOf, HttpClient } from "../../http/client.ts";
 import { backoffMs, pause } from "../../runtime/backoff.ts";
 import { release } from "../../runtime/deflate.ts";
 import { linesOf } from "../../runtime/lines.ts";
+import { bytesOf, type ChunkRef, RECORDS_ENTRY } from "../../store/contents.ts";
 import { packTar, type TarEntry } from "../../store/tar.ts";
 import type { JobInput } from "./task.ts";
 
@@ -78,6 +79,14 @@ export class Upload {
     if (this.#waitingBytes >= AHEAD_BYTES) this.#ahead ??= this.#sendAhead();
   }
 
+  /** Lets the server work out the digest of large records while the Job checks them. */
+  async announce(chunks: SpooledChunk[]): Promise<void> {
+    const refs = chunks.map(({ id, bytes }): ChunkRef => [id, bytes]);
+    if (bytesOf(refs) < AHEAD_BYTES) return;
+    await this.#ahead;
+    await (this.#ahead ??= this.#sendAhead([RECORDS_ENTRY, Buffer.from(JSON.stringify(refs))]));
+  }
+
   /** Gives why the revision was not taken, if it was not. */
   async finish(delivery: (held: ReadonlySet<string>) => AsyncIterable<TarEntry>): Promise<FailureReport | undefined> {
     await this.#ahead;
@@ -91,7 +100,7 @@ export class Upload {
     }
   }
 
-  async #sendAhead(): Promise<void> {
+  async #sendAhead(...last: TarEntry[]): Promise<void> {
     const chunks = [...this.#waiting.values()];
     this.#waiting.clear();
     this.#waitingBytes = 0;
@@ -101,6 +110,7 @@ export class Upload {
         yield [id, data];
         release(data);
       }
+      yield* last;
     }
     const { failure } = await this.#put(entries()).catch((error: unknown) => ({ failure: reportOf(error) }));
     if (failure) return;

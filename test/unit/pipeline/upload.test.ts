@@ -15,13 +15,15 @@ import { waitFor } from "../../support/wait.ts";
 
 const records = bulkyRecords(8 * 2 ** 20);
 
-async function readyToUpload(server, content = records) {
+async function readyToUpload(server, content = records, { sendsAhead = false } = {}) {
   const job = server.world.startJob("a", { key: "0".repeat(32) });
   const tokenFile = join(temporaryDirectory(), "token");
   writeFileSync(tokenFile, job.name);
   const input = { task: { catalog: { name: "a" } }, upload: { url: server.url }, paths: { tokenFile } };
   const upload = new Upload(input, { log, signal: new AbortController().signal });
   const packing = { version: "test", known: await upload.begin() };
+  if (sendsAhead)
+    Object.assign(packing, { onChunk: upload.offer.bind(upload), onRecords: upload.announce.bind(upload) });
   const catalog = await readCatalog(streamOf([file("c.json", jsonLines(content))]), pipelineOptions({ packing }));
   onTestFinished(catalog.dispose);
   return { job, catalog, upload, send: () => upload.finish((held) => deliveryOf(catalog, [], held)) };
@@ -42,6 +44,16 @@ test("an update of a catalog that is one file sends little more than what is new
   expect(await send()).toBeUndefined();
   expect(job.result.revision.digest).toBe(digestOf(canonicalLines(edited)));
   expect(upload.sentBytes).toBeLessThan(first.upload.sentBytes / 10);
+});
+
+test("the records are with the server by the time that they are checked, and are sent once", async () => {
+  const { first } = await serving();
+  const server = await startService();
+  const { job, upload, send } = await readyToUpload(server, records, { sendsAhead: true });
+  expect([upload.sentBytes > first.upload.sentBytes * 0.9, server.store.list()]).toEqual([true, []]);
+  expect(await send()).toBeUndefined();
+  expect(job.result.revision.digest).toBe(digestOf(canonicalLines(records)));
+  expect(upload.sentBytes).toBeLessThan(first.upload.sentBytes * 1.1);
 });
 
 test("chunks that the server has lost meanwhile are parsed and sent after all", async () => {

@@ -90,6 +90,45 @@ test("chunks may come ahead of their manifest, and make no revision by themselve
   expect((await upload("a", job.name, manifest)).json().digest).toBe(small.digest);
 });
 
+/** The revision's chunks, and then the list of its records in the manifest's place. */
+const announcing = (revision, edit = () => {}) =>
+  editArchive(revision.tar, (files, manifest) => {
+    files.delete("manifest.json");
+    edit(files.set("records.json", JSON.stringify(manifest.files.records)), manifest);
+  });
+
+test.each([
+  ["the same records", () => announcing(small)],
+  ["other records", () => announcing(bulky)],
+  [
+    "records that have not arrived",
+    () => announcing(small, (files, { files: all }) => files.delete(all.records[0][0])),
+  ],
+])("a revision has its own digest after %s were announced", async (_, announcement) => {
+  const { upload, job, store } = await withJob();
+  expect([(await upload("a", job.name, await announcement())).status, store.list()]).toEqual([202, []]);
+  expect((await upload("a", job.name, small.tar)).json().digest).toBe(small.digest);
+});
+
+test.each([
+  ["is no list", 400, "UploadFailed", (files) => files.set("records.json", "{}")],
+  [
+    "is not last",
+    400,
+    "UploadFailed",
+    (files, manifest) => files.set("manifest.json", JSON.stringify(manifest, null, 1)),
+  ],
+  [
+    "is over the limit",
+    413,
+    "LimitExceeded",
+    (files, manifest) => files.set("records.json", JSON.stringify(Array(1000).fill(manifest.files.records[0]))),
+  ],
+])("an announcement that %s gets %i", async (_, status, reason, edit) => {
+  const server = await withJob({ limits: { unpackedBytes: 100_000 } });
+  expectRefusal(server, await server.upload("a", server.job.name, await announcing(small, edit)), status, reason);
+});
+
 test("a body that is cut anywhere makes no revision, and one that is no tar gets 400", async () => {
   const server = await withJob();
   for (let end = 0; end < small.tar.lastIndexOf("}"); end += 128) {
