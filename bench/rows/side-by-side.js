@@ -85,7 +85,7 @@ async function measure(subject, images, script) {
   figures.bundlesGzip = await rate("metas?schema=olm.bundle", GZIP, "--duration=15s");
   figures.allGzip = await rate("all", GZIP, "--duration=15s");
   figures.each = await rate("metas", `--script=${script}`);
-  figures.all = await rate("all");
+  figures.all = await rate("all", "--duration=15s");
   Object.assign(figures, { serverPeak: subject.serverPeakMiB(), jobPeak: Math.max(...peaks) });
   console.error(
     `  ${JSON.stringify(figures, (_, value) => (typeof value === "number" ? Number(value.toFixed(2)) : value))}`,
