@@ -9,11 +9,11 @@ import { bundledPackages, noticesOf } from "./notices.js";
 
 const entries = {
   cli: "src/cli/main.ts",
-  job: "src/unpack/job/main.ts",
   repack: "src/unpack/job/repack.ts",
   client: "src/client/index.ts",
-  "parse-worker": "src/fbc/pipeline/parse-worker.ts",
 };
+/** Every unpack waits for these to start. As one CommonJS file each, they load in half the time. */
+const loneEntries = { job: "src/unpack/job/main.ts", "parse-worker": "src/fbc/pipeline/parse-worker.ts" };
 
 /** Importing node:http reads each of its exports, and so loads Node's own copy of undici. Requiring it does not. */
 const requireHttp = {
@@ -28,33 +28,47 @@ const requireHttp = {
   },
 };
 
-const { outputFiles, metafile } = await build({
-  entryPoints: entries,
+const common = {
   outdir: "dist",
-  // Chunks lie beside the entries, so that `new URL("./job.js", import.meta.url)` works from any of them.
-  chunkNames: "[name]-[hash]",
-  splitting: true,
   bundle: true,
   packages: process.argv.includes("--package") ? "external" : "bundle",
   sourcemap: true,
   metafile: true,
   platform: "node",
-  format: "esm",
   target: "node20",
-  banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
   define: { BUILD: JSON.stringify(buildIdentity()) },
-  plugins: [requireHttp],
   // Without comments and indentation a Job starts a tenth sooner. Names stay, for stack traces.
   minifyWhitespace: true,
   lineLimit: 200,
   logLevel: "warning",
   write: false,
-});
+};
+
+const builds = await Promise.all([
+  build({
+    ...common,
+    entryPoints: entries,
+    format: "esm",
+    // Chunks lie beside the entries, so that `new URL("./job.cjs", import.meta.url)` works from any of them.
+    chunkNames: "[name]-[hash]",
+    splitting: true,
+    banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
+    plugins: [requireHttp],
+  }),
+  build({
+    ...common,
+    entryPoints: loneEntries,
+    format: "cjs",
+    outExtension: { ".js": ".cjs" },
+    banner: { js: "'use strict';const __url=require('node:url').pathToFileURL(__filename).href;" },
+    define: { ...common.define, "import.meta.url": "__url" },
+  }),
+  buildPage(),
+]);
 
 // Something may be running from dist/: replace each file whole, chunks before the entries that import them.
 const isEntry = ({ path }) => basename(path, ".js") in entries;
-const page = await buildPage();
-const files = [...outputFiles, ...page.outputFiles];
+const files = builds.flatMap(({ outputFiles }) => outputFiles);
 mkdirSync("dist/ui", { recursive: true });
 for (const file of files.toSorted((a, b) => isEntry(a) - isEntry(b))) {
   const partial = `${file.path}.${process.pid}`;
@@ -64,9 +78,7 @@ for (const file of files.toSorted((a, b) => isEntry(a) - isEntry(b))) {
 
 const current = new Set(files.map(({ path }) => relative("dist", path)));
 for (const name of readdirSync("dist", { recursive: true })) {
-  if (/\.js(\.map)?$/.test(name) && !current.has(name)) rmSync(join("dist", name), { force: true });
+  if (/\.c?js(\.map)?$/.test(name) && !current.has(name)) rmSync(join("dist", name), { force: true });
 }
-writeFileSync(
-  "dist/NOTICES.txt",
-  noticesOf(bundledPackages({ inputs: { ...metafile.inputs, ...page.metafile.inputs } })),
-);
+const inputs = Object.assign({}, ...builds.map(({ metafile }) => metafile.inputs));
+writeFileSync("dist/NOTICES.txt", noticesOf(bundledPackages({ inputs })));

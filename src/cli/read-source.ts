@@ -48,7 +48,7 @@ async function readSource(
       import("../fbc/pipeline/catalog.ts"),
       openSource(source, flags, options),
     ]);
-    const worker = new URL("./parse-worker.js", import.meta.url);
+    const worker = new URL("./parse-worker.cjs", import.meta.url);
     return await readCatalog(entries, { ...options, filter, worker, onProgress: progress.update });
   } finally {
     progress.end();

@@ -93,7 +93,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   const scratch = join(tmpdir(), `catalog-unpacker-${hashOf(flags.dataDir).slice(0, 8)}`);
   await emptyDirectory(scratch);
 
-  const entry = fileURLToPath(new URL("./job.js", import.meta.url));
+  const entry = fileURLToPath(new URL("./job.cjs", import.meta.url));
   const ownUrl = `https://${localAuthority(flags.listen)}`;
   const upload = (): UploadTarget => ({
     url: ownUrl,

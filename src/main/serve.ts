@@ -76,7 +76,7 @@ async function serve(
   // The port is known only once the service listens, and no Job starts before that.
   let url = "";
   const metrics = new Registry();
-  const entry = fileURLToPath(new URL("./job.js", import.meta.url));
+  const entry = fileURLToPath(new URL("./job.cjs", import.meta.url));
   const jobs = new ChildJobs({ entry, scratch, env, references, upload: () => ({ url }), log });
   const pass = new Pass();
   const service = createService({

@@ -19,7 +19,7 @@ import {
 } from "../unpack/job/task.ts";
 
 export interface ChildJobsOptions {
-  /** The Job's entry, dist/job.js. */
+  /** The Job's entry, dist/job.cjs. */
   entry: string;
   scratch: string;
   env: NodeJS.ProcessEnv;

@@ -13,7 +13,7 @@ let scratch;
 
 export function pipelineOptions({ limits, ...rest } = {}) {
   scratch ??= temporaryDirectory();
-  const worker = new URL("../../dist/parse-worker.js", import.meta.url);
+  const worker = new URL("../../dist/parse-worker.cjs", import.meta.url);
   const [signal, packing] = [new AbortController().signal, { version: "test", known: new Map() }];
   return { scratch, worker, signal, packing, limits: { ...DEFAULT_LIMITS, ...limits }, ...rest };
 }

@@ -18,7 +18,7 @@ export interface Progress {
 
 export interface IntakeOptions {
   limits: Limits;
-  /** The built parse-worker.js. Without it, all is parsed on this thread. */
+  /** The built parse-worker.cjs. Without it, all is parsed on this thread. */
   worker?: URL;
   signal: AbortSignal;
   /** Called for every chunk, so it must be cheap. */

@@ -103,7 +103,7 @@ function container(task: Task, { inherited, settings, upload }: JobTemplate, mou
     name: CONTAINER,
     image: settings.image ?? own.image,
     imagePullPolicy: own.imagePullPolicy,
-    command: ["node", "/app/dist/job.js"],
+    command: ["node", "/app/dist/job.cjs"],
     env: [
       ...(own.env ?? []),
       ...settings.env,

@@ -14,6 +14,12 @@ import { BUILD_ID } from "../../runtime/build.ts";
 import { jsonLog } from "../../runtime/log.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 
+const STOPPED: FailureReport = {
+  reason: "JobFailed",
+  message: "the Job was stopped before it ended",
+  retry: "withBackoff",
+};
+
 collectGarbageRarely();
 
 // The controller that wrote the task is of this same release.
@@ -36,12 +42,13 @@ async function run(): Promise<FailureReport | undefined> {
   const hints = new Set(task.hints);
   log.info(`unpacking ${sources.describe(source)}`);
   const entries = sources.entries(source, { install, env: process.env, read, scratch, hints, log, signal });
-  const worker = new URL("./parse-worker.js", import.meta.url);
+  const worker = new URL("./parse-worker.cjs", import.meta.url);
   const upload = new Upload(input, { log, signal });
   const packing = {
     version: BUILD_ID + process.version,
     known: await upload.begin(),
     onChunk: upload.offer.bind(upload),
+    onRecords: upload.announce.bind(upload),
   };
   const catalog = await readCatalog(entries, { scratch, limits: install.limits, filter, worker, packing, signal });
   try {
@@ -68,16 +75,15 @@ async function read(reference: ObjectReference): Promise<ObjectData | undefined>
   }
 }
 
-const stopped: FailureReport = {
-  reason: "JobFailed",
-  message: "the Job was stopped before it ended",
-  retry: "withBackoff",
-};
-const failure = await run().catch((error: unknown) => (signal.aborted ? stopped : reportOf(error)));
-if (failure) {
+/** Gives the exit code. */
+async function main(): Promise<number> {
+  const failure = await run().catch((error: unknown) => (signal.aborted ? STOPPED : reportOf(error)));
+  if (!failure) return 0;
   log.error({ reason: failure.reason }, failure.message);
-  await writeFile(paths.failureFile, JSON.stringify(failure)).catch((error: unknown) => {
-    process.exit(isDiskFull(error) ? DISK_FULL_EXIT_CODE : 1);
-  });
+  return writeFile(paths.failureFile, JSON.stringify(failure)).then(
+    () => 1,
+    (error: unknown) => (isDiskFull(error) ? DISK_FULL_EXIT_CODE : 1),
+  );
 }
-process.exit(failure ? 1 : 0);
+
+void main().then((code) => process.exit(code));
