@@ -11,7 +11,10 @@ export interface Deprecation {
   message: string;
 }
 
-/** All that a diff or a plan needs of a package. Each `hash` is of a canonical record, and lists are ordered by name. */
+/**
+ * All that a diff or a plan needs of a package. Each `hash` is of a canonical record, and lists are ordered by name.
+ * Of a record that is given twice it has the last, as OLM does.
+ */
 export interface PackageGraph {
   name: string;
   /** Covers its records that are neither channels nor bundles. */
@@ -22,6 +25,8 @@ export interface PackageGraph {
   deprecations: Deprecation[];
   /** The lists of `GROUP/VERSION/KIND` that its bundles provide, by their hash, because most bundles share one. */
   apis?: Record<string, string[]>;
+  /** What is wrong with a record that OLM cannot load. It then resolves no extension of the package. */
+  malformed?: string;
 }
 
 export interface BundleGraph extends BundleTraits {
@@ -44,6 +49,8 @@ export interface BundleTraits {
   dependency?: string;
   /** The install modes that it supports, if `AllNamespaces` is not among them. */
   installModes?: string[];
+  /** If `AllNamespaces` is among them, which of `OwnNamespace` and `SingleNamespace` are not. */
+  missingModes?: string[];
   ownsApiServices?: true;
 }
 

@@ -1,6 +1,6 @@
 import { hashOf, withGraph } from "./check/checker.ts";
 import { examine } from "./check/facts.ts";
-import { checkPackage, isKnownSchema, type Member } from "./check/package.ts";
+import { isKnownSchema, type Member } from "./check/package.ts";
 import { struct, text } from "./check/shape.ts";
 import type { PackageGraph } from "./graph.ts";
 import { DEFAULT_LIMITS } from "./limits.ts";
@@ -28,9 +28,7 @@ export async function graphsOfLines(
     const facts = examine(fields, recordKeys, DEFAULT_LIMITS);
     own.push({ ...recordKeys, ...facts, hash: hashOf(`${line}\n`), file: "", line: 0 });
   }
-  return [...members]
-    .filter(([, own]) => own.some(isKnownSchema))
-    .map(([name, own]) => withGraph(checkPackage(name, own, () => {})).graph);
+  return [...members].filter(([, own]) => own.some(isKnownSchema)).map(([name, own]) => withGraph(name, own).graph);
 }
 
 function mayBelong(line: string, packages: ReadonlySet<string>): boolean {

@@ -5,7 +5,7 @@ import { byBytes, byName } from "../order.ts";
 import type { RecordKeys } from "../read/record.ts";
 import { highestFirst } from "../version.ts";
 import { quote } from "../wording.ts";
-import { checkPackage, isKnownSchema, type Member, type Package, type ReportOn } from "./package.ts";
+import { checkPackage, isKnownSchema, type Member, type ReportOn } from "./package.ts";
 
 export interface CheckedPackage {
   graph: PackageGraph;
@@ -37,8 +37,9 @@ export class Checker {
     const open = this.#open.get(name);
     if (!open || open.members.push(member) < open.announced) return;
     this.#open.delete(name);
-    if (open.members.some(isKnownSchema))
-      this.#packages.push(withGraph(checkPackage(name, open.members, this.#report)));
+    if (!open.members.some(isKnownSchema)) return;
+    checkPackage(name, open.members, this.#report);
+    this.#packages.push(withGraph(name, open.members));
   }
 
   finish(): { findings: Finding[]; packages: CheckedPackage[] } {
@@ -79,7 +80,17 @@ function subjectOf(member: Member): string {
   return member.schema === "olm.channel" ? subject + owner : subject;
 }
 
-export function withGraph({ name, record, channels, bundles, others }: Package): CheckedPackage {
+export function withGraph(name: string, members: Member[]): CheckedPackage {
+  // operator-controller writes each record to SCHEMA/NAME.json, so of two with one name it reads the last.
+  const read = [...new Map(members.map((member) => [`${member.schema}/${member.name}`, member])).values()];
+  const ofSchema = (schema: string): Map<string, Member> =>
+    new Map(read.filter((member) => member.schema === schema).map((member) => [member.name, member]));
+  const [record, channels, bundles] = [
+    ofSchema("olm.package").get(name),
+    ofSchema("olm.channel"),
+    ofSchema("olm.bundle"),
+  ];
+  const others = read.filter(({ schema }) => schema !== "olm.channel" && schema !== "olm.bundle");
   const sorted = [...bundles.values()].sort(byName);
   const apis = sorted.flatMap(({ traits, apis }) =>
     traits?.apisHash && apis ? [[traits.apisHash, apis] as const] : [],
@@ -99,9 +110,17 @@ export function withGraph({ name, record, channels, bundles, others }: Package):
     bundles: sorted.map(({ name, hash, version, release, traits }) => ({ name, hash, version, release, ...traits })),
     deprecations: others.flatMap(({ deprecations = [] }) => deprecations),
     apis: apis.length > 0 ? Object.fromEntries(apis) : undefined,
+    malformed: read.flatMap(loadErrorsOf)[0],
   };
   const channel = graph.channels.find((each) => each.name === graph.defaultChannel) ?? graph.channels[0];
   return { graph, record, defaultHead: bundles.get(channel?.head ?? "") };
+}
+
+/** The rules that OLM's own loader holds a record to. */
+function loadErrorsOf(member: Member): string[] {
+  return (member.broken ?? []).flatMap(([rule, predicate]) =>
+    rule === "record-field-type" || rule === "record-missing-schema" ? `${subjectOf(member)} ${predicate}` : [],
+  );
 }
 
 function highestHead(entries: ChannelEntry[], bundles: Map<string, Member>): string | undefined {

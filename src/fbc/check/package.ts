@@ -13,7 +13,7 @@ export interface Member extends RecordKeys, Facts {
 }
 
 /** The records of one package. Of several with one name, the first stands for all. */
-export interface Package {
+interface Package {
   name: string;
   record?: Member;
   channels: Map<string, Member>;
@@ -24,8 +24,8 @@ export interface Package {
 
 export type ReportOn = (member: Member, rule: Rule, predicate: string) => void;
 
-/** Sorts a package's records by schema and checks the rules that span them. */
-export function checkPackage(name: string, members: Member[], report: ReportOn): Package {
+/** Checks the rules that span a package's records. */
+export function checkPackage(name: string, members: Member[], report: ReportOn): void {
   const unique = (schema: string, rule: Rule, keyOf = (member: Member) => member.name): Map<string, Member> => {
     const ofSchema = members.filter((member) => member.schema === schema);
     return firstOfEach(ofSchema, keyOf, (member, first) => {
@@ -44,7 +44,6 @@ export function checkPackage(name: string, members: Member[], report: ReportOn):
   checkMembership(found, members, report);
   checkVersions(found, report);
   checkDeprecationTargets(found, report);
-  return found;
 }
 
 function firstOfEach(

@@ -37,11 +37,13 @@ export function traitsOf(bundle: Bundle): { traits: BundleTraits; apis?: string[
   };
 }
 
-function installationOf({ properties }: Bundle): Pick<BundleTraits, "installModes" | "ownsApiServices"> {
+function installationOf({ properties }: Bundle): BundleTraits {
   const spec = properties.find(({ type }) => type === "olm.csv.metadata")?.value ?? embeddedCsv(properties)?.spec;
   const { installModes, apiServiceDefinitions } = installation(spec, "", []);
   const supported = installModes.filter((mode) => mode.supported).map(({ type }) => type);
+  const missing = ["OwnNamespace", "SingleNamespace"].filter((mode) => !supported.includes(mode));
   return {
+    missingModes: supported.includes("AllNamespaces") && missing.length > 0 ? missing : undefined,
     installModes: installModes.length === 0 || supported.includes("AllNamespaces") ? undefined : sortedSet(supported),
     ownsApiServices: apiServiceDefinitions.owned.length > 0 || undefined,
   };

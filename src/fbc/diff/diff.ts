@@ -79,7 +79,7 @@ const ASPECTS: [BundleAspect, (keyof BundleGraph)[]][] = [
   ["relatedImages", ["relatedImages"]],
   ["apis", ["apisHash"]],
   ["dependencies", ["dependenciesHash"]],
-  ["properties", ["version", "release", "propertiesHash", "installModes", "ownsApiServices"]],
+  ["properties", ["version", "release", "propertiesHash", "installModes", "missingModes", "ownsApiServices"]],
 ];
 
 function aspectsOf(from: BundleGraph, to: BundleGraph): BundleAspect[] {
