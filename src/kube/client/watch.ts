@@ -80,12 +80,11 @@ export class Watch<T extends KubeObject> {
       const started = performance.now();
       let askedMs = 0;
       try {
-        this.#version ??= await this.#list().catch((error: unknown) => {
-          this.#noteList(error);
-          throw error;
-        });
-        onListed();
-        this.#noteList(undefined);
+        if (this.#version === undefined) {
+          this.#version = await this.#list();
+          onListed();
+          this.#noteList(undefined);
+        }
         await this.#watch(this.#version);
       } catch (error) {
         // 410 says that our version is too old; after a restore of etcd other answers say that it is too new.
@@ -93,6 +92,7 @@ export class Watch<T extends KubeObject> {
         askedMs = waitAskedBy(error);
         // Events have no bookmarks, so a quiet watch of them ends in a 410 every few minutes.
         const isUsual = error instanceof ApiError && (error.status === 410 || (error.status === 404 && failures > 1));
+        if (!(error instanceof ApiError && error.status === 410)) this.#noteList(error);
         const level = isUsual ? "debug" : "warn";
         if (!signal.aborted) log[level]({ path }, `the watch broke, and starts again: ${messageOf(error)}`);
       }
@@ -139,6 +139,7 @@ export class Watch<T extends KubeObject> {
       const response = await api.open(this.#pathWith(query), { signal, headers });
       const error = await errorOf(response);
       if (error) throw error;
+      this.#noteList(undefined);
       for await (const line of linesOf(response)) this.#receive(JSON.parse(line) as WatchEvent<T>);
     });
   }
