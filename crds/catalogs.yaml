@@ -477,26 +477,30 @@ spec:
                   type: object
                   properties:
                     policy:
-                      default: Automatic
-                      description: Automatic publishes each new revision. Guarded holds one that removes a package or a channel, strands a version or harms an installed extension. Manual holds all, the first included.
+                      description: Automatic publishes each new revision. Guarded holds one that removes a package or a channel, strands a version or harms an installed extension. Manual holds all, the first included. When omitted, Guarded with spec.olm, and otherwise Automatic.
                       type: string
                       enum:
                         - Automatic
                         - Guarded
                         - Manual
                     scope:
-                      description: With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Catalog.
+                      description: With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Installed if the policy is omitted too, and otherwise Catalog.
                       type: string
                       enum:
                         - Catalog
                         - Installed
                     approvedDigest:
-                      description: The held revision that may be published. It covers no other.
+                      description: The held revision that may be published. It covers no other, and is spent once that one is replaced.
                       type: string
                       maxLength: 71
                       x-kubernetes-validations:
                         - rule: self.matches(r'''^sha256:[0-9a-f]{64}$''')
                           message: 'must be sha256: followed by 64 lower-case hexadecimal digits'
+                    approvalRound:
+                      description: To approve a digest anew whose approval is spent, raise this above status.approval.round. When omitted, 1.
+                      type: integer
+                      minimum: 1
+                      maximum: 2147483647
                     pinnedDigest:
                       description: Serve this kept revision, whatever the source says. Polling goes on.
                       type: string
@@ -1370,6 +1374,7 @@ spec:
                         - AwaitingApproval
                         - InvalidCatalog
                         - Pinned
+                        - Suspended
                         - Restoring
                         - ReplicationFailed
                       description: Why it is not served.
@@ -1385,6 +1390,13 @@ spec:
                       description: What it would do to installed extensions, if the Catalog reaches OLM.
                       type: object
                       properties:
+                        verdict:
+                          description: Only a harmless update goes out by itself.
+                          type: string
+                          enum:
+                            - Harmless
+                            - Harmful
+                            - Unknown
                         affected:
                           type: integer
                           minimum: 0
@@ -1413,6 +1425,32 @@ spec:
                       required:
                         - affected
                         - harmed
+                    harm:
+                      description: Present while it is held for harm, which ends only on proof or an approval.
+                      type: object
+                      properties:
+                        names:
+                          description: The extensions that must be gone, or resolve without harm. Never served over HTTP.
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: The Catalog's labels when the harm was seen.
+                        priority:
+                          description: Its spec.olm.priority then.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        needsApproval:
+                          description: Set when only an approval ends the hold, as after an edit of either.
+                          type: boolean
+                      required:
+                        - labels
                   required:
                     - digest
                     - packages
@@ -1754,6 +1792,126 @@ spec:
                       - resolvedSource
                       - request
                       - publishedAt
+                approval:
+                  description: What became of approvals. Each is for one publication.
+                  type: object
+                  properties:
+                    state:
+                      description: How spec.publish.approvedDigest stands. Absent when there is none.
+                      type: string
+                      enum:
+                        - Served
+                        - Pending
+                        - Spent
+                        - NotFound
+                    message:
+                      description: The same in a sentence.
+                      type: string
+                      maxLength: 4096
+                    used:
+                      maxItems: 64
+                      type: array
+                      items:
+                        type: string
+                        maxLength: 71
+                      description: The digests that were served under an approval, the latest first.
+                    round:
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                      description: The highest approvalRound among those approvals.
+                  required:
+                    - used
+                    - round
+                offering:
+                  description: Whether the served revision may become a ClusterCatalog. Present with spec.olm, unless the policy is Automatic.
+                  type: object
+                  properties:
+                    digest:
+                      type: string
+                      maxLength: 71
+                      description: The served revision.
+                    replaces:
+                      description: The image that a ClusterCatalog of this name serves, until it is this Catalog's.
+                      type: string
+                      maxLength: 4096
+                    approved:
+                      description: Whether an approval or a pin has cleared it.
+                      type: boolean
+                    unchecked:
+                      description: Set where ClusterExtensions are not a resource, so that none can be harmed.
+                      type: boolean
+                    message:
+                      description: Why it is kept from OLM. Absent when OLM may have it.
+                      type: string
+                      maxLength: 4096
+                    impact:
+                      description: What it would do to installed extensions, while it is kept from OLM.
+                      type: object
+                      properties:
+                        verdict:
+                          description: Only a harmless update goes out by itself.
+                          type: string
+                          enum:
+                            - Harmless
+                            - Harmful
+                            - Unknown
+                        affected:
+                          type: integer
+                          minimum: 0
+                          description: How many ClusterExtensions would get another plan.
+                        harmed:
+                          type: integer
+                          minimum: 0
+                          description: How many of those would be harmed.
+                        names:
+                          description: The first few of them, the harmed ones first. Never served over HTTP.
+                          maxItems: 5
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        incomplete:
+                          description: Present when the impact cannot be worked out, and the counts may be too low.
+                          type: object
+                          properties:
+                            message:
+                              type: string
+                              maxLength: 4096
+                              description: What could not be read.
+                          required:
+                            - message
+                      required:
+                        - affected
+                        - harmed
+                    harm:
+                      description: Present while it is kept from OLM for harm.
+                      type: object
+                      properties:
+                        names:
+                          description: The extensions that must be gone, or resolve without harm. Never served over HTTP.
+                          maxItems: 256
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 253
+                        labels:
+                          type: object
+                          additionalProperties:
+                            type: string
+                          description: The Catalog's labels when the harm was seen.
+                        priority:
+                          description: Its spec.olm.priority then.
+                          type: integer
+                          minimum: -2147483648
+                          maximum: 2147483647
+                        needsApproval:
+                          description: Set when only an approval ends the hold, as after an edit of either.
+                          type: boolean
+                      required:
+                        - labels
+                  required:
+                    - digest
                 resolution:
                   description: The outcome of resolving the source last time.
                   type: object

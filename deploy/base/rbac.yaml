@@ -54,7 +54,7 @@ rules:
     verbs: [update, delete]
   - apiGroups: [""]
     resources: [configmaps]
-    resourceNames: [catalog-unpacker-ca]
+    resourceNames: [catalog-unpacker-ca, catalog-unpacker-installed]
     verbs: [update]
   - apiGroups: [""]
     resources: [pods, events, serviceaccounts]

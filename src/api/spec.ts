@@ -69,17 +69,26 @@ export const readAccess = z.enum(["Open", "RBAC"]);
 const publish = z.strictObject({
   policy: z
     .enum(["Automatic", "Guarded", "Manual"])
-    .default("Automatic")
+    .optional()
     .describe(
-      "Automatic publishes each new revision. Guarded holds one that removes a package or a channel, strands a version or harms an installed extension. Manual holds all, the first included.",
+      "Automatic publishes each new revision. Guarded holds one that removes a package or a channel, strands a version or harms an installed extension. Manual holds all, the first included. When omitted, Guarded with spec.olm, and otherwise Automatic.",
     ),
   scope: z
     .enum(["Catalog", "Installed"])
     .optional()
     .describe(
-      "With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Catalog.",
+      "With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Installed if the policy is omitted too, and otherwise Catalog.",
     ),
-  approvedDigest: digest.optional().describe("The held revision that may be published. It covers no other."),
+  approvedDigest: digest
+    .optional()
+    .describe("The held revision that may be published. It covers no other, and is spent once that one is replaced."),
+  approvalRound: z
+    .int32()
+    .min(1)
+    .optional()
+    .describe(
+      "To approve a digest anew whose approval is spent, raise this above status.approval.round. When omitted, 1.",
+    ),
   pinnedDigest: digest.optional().describe("Serve this kept revision, whatever the source says. Polling goes on."),
   historyLimit: z
     .int()
@@ -133,6 +142,17 @@ export const catalogSpec = withRules(fields, {
 export type CatalogSpec = z.infer<typeof catalogSpec>;
 export type PackageFilter = z.infer<typeof packageFilter>;
 export type ReadAccess = z.infer<typeof readAccess>;
+
+type Publish = CatalogSpec["publish"];
+
+/** The policy in force. What reaches OLM is guarded unless its spec says otherwise. */
+export function policyOf({ publish, olm }: CatalogSpec): Required<Pick<Publish, "policy" | "scope">> {
+  const isDefault = publish.policy === undefined && olm !== undefined;
+  return {
+    policy: publish.policy ?? (isDefault ? "Guarded" : "Automatic"),
+    scope: publish.scope ?? (isDefault ? "Installed" : "Catalog"),
+  };
+}
 
 /** Whether a reader needs a token. */
 export function isProtected(spec: CatalogSpec, defaultReadAccess: ReadAccess): boolean {

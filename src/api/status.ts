@@ -50,6 +50,7 @@ const earlierRevision = publishedRevision.extend({
 export const MAX_IMPACT_NAMES = 5;
 
 const impactSummary = z.object({
+  verdict: z.enum(["Harmless", "Harmful", "Unknown"]).optional().describe("Only a harmless update goes out by itself."),
   affected: count.describe("How many ClusterExtensions would get another plan."),
   harmed: count.describe("How many of those would be harmed."),
   names: z
@@ -63,13 +64,60 @@ const impactSummary = z.object({
     .describe("Present when the impact cannot be worked out, and the counts may be too low."),
 });
 
+export const MAX_HARMED_NAMES = 256;
+
+const harmHold = z.object({
+  names: z
+    .array(z.string().max(253))
+    .max(MAX_HARMED_NAMES)
+    .optional()
+    .describe("The extensions that must be gone, or resolve without harm. Never served over HTTP."),
+  labels: z.record(z.string(), z.string()).describe("The Catalog's labels when the harm was seen."),
+  priority: z.int32().optional().describe("Its spec.olm.priority then."),
+  needsApproval: z
+    .boolean()
+    .optional()
+    .describe("Set when only an approval ends the hold, as after an edit of either."),
+});
+
+const offering = z.object({
+  digest: hash.describe("The served revision."),
+  replaces: text
+    .optional()
+    .describe("The image that a ClusterCatalog of this name serves, until it is this Catalog's."),
+  approved: z.boolean().optional().describe("Whether an approval or a pin has cleared it."),
+  unchecked: z
+    .boolean()
+    .optional()
+    .describe("Set where ClusterExtensions are not a resource, so that none can be harmed."),
+  message: text.optional().describe("Why it is kept from OLM. Absent when OLM may have it."),
+  impact: impactSummary.optional().describe("What it would do to installed extensions, while it is kept from OLM."),
+  harm: harmHold.optional().describe("Present while it is kept from OLM for harm."),
+});
+
+export const MAX_USED_APPROVALS = 64;
+
+const approval = z.object({
+  state: z
+    .enum(["Served", "Pending", "Spent", "NotFound"])
+    .optional()
+    .describe("How spec.publish.approvedDigest stands. Absent when there is none."),
+  message: text.optional().describe("The same in a sentence."),
+  used: z
+    .array(hash)
+    .max(MAX_USED_APPROVALS)
+    .describe("The digests that were served under an approval, the latest first."),
+  round: z.int32().describe("The highest approvalRound among those approvals."),
+});
+
 const proposedRevision = revision.extend({
   reason: z
-    .enum(["AwaitingApproval", "InvalidCatalog", "Pinned", "Restoring", "ReplicationFailed"])
+    .enum(["AwaitingApproval", "InvalidCatalog", "Pinned", "Suspended", "Restoring", "ReplicationFailed"])
     .describe("Why it is not served."),
   message: text.describe("The same in a sentence, with what would publish it."),
   heldAt: time.optional().describe("Since when some revision has been held, with no break."),
   impact: impactSummary.optional().describe("What it would do to installed extensions, if the Catalog reaches OLM."),
+  harm: harmHold.optional().describe("Present while it is held for harm, which ends only on proof or an approval."),
 });
 
 const attempt = z.object({
@@ -106,6 +154,12 @@ export const catalogStatus = z.object({
     .max(MAX_HISTORY + 1)
     .optional()
     .describe("Earlier revisions, newest first."),
+  approval: approval.optional().describe("What became of approvals. Each is for one publication."),
+  offering: offering
+    .optional()
+    .describe(
+      "Whether the served revision may become a ClusterCatalog. Present with spec.olm, unless the policy is Automatic.",
+    ),
   resolution: z
     .object({
       request: hash.describe("A hash of the source and the filter."),
@@ -132,6 +186,9 @@ export const catalogStatus = z.object({
 export type CatalogStatus = z.infer<typeof catalogStatus>;
 export type Condition = z.infer<typeof condition>;
 export type ImpactSummary = z.infer<typeof impactSummary>;
+export type HarmHold = z.infer<typeof harmHold>;
+export type Offering = z.infer<typeof offering>;
+export type ApprovalStatus = z.infer<typeof approval>;
 export type Attempt = z.infer<typeof attempt>;
 export type RevisionSummary = z.infer<typeof revisionSummary>;
 export type Revision = z.infer<typeof revision>;

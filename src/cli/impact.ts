@@ -1,6 +1,8 @@
 import { countOf, firstFew, quote } from "../fbc/wording.ts";
 import type { Extension } from "../plan/extension.ts";
-import { type Impact, isHarmed } from "../plan/impact.ts";
+import { VERDICTS } from "../guard/summary.ts";
+import type { Impact } from "../plan/impact.ts";
+import { verdictOf } from "../plan/verdict.ts";
 import { tell } from "./output.ts";
 
 /** An impact, and how many extensions were looked at. */
@@ -18,13 +20,21 @@ export async function extensionsIn(path: string): Promise<Extension[]> {
 /** What a command's JSON says of it. */
 export function impactFields(impact: Impact | undefined): object {
   if (!impact) return {};
-  const { extensions, unreadable } = impact;
-  return { impact: extensions, ...(unreadable.length > 0 && { incomplete: true, unreadable }) };
+  const { extensions, unreadable, doubts } = impact;
+  const { kind } = verdictOf(impact);
+  return {
+    verdict: VERDICTS[kind],
+    impact: extensions,
+    ...(kind === "unknown" && { incomplete: true, unreadable, doubts }),
+  };
 }
 
 /** A phrase that follows "this", unless it is known to do no harm. */
-export function dangerOf({ extensions, unreadable }: Impact): string | undefined {
-  const harmed = extensions.filter(isHarmed).map(({ name }) => quote(name));
-  if (harmed.length > 0) return `harms ${countOf(harmed.length, "extension")}: ${firstFew(harmed, 10)}`;
-  return unreadable.length > 0 ? "has an impact that cannot be worked out" : undefined;
+export function dangerOf(impact: Impact): string | undefined {
+  const { kind, harmed } = verdictOf(impact);
+  const dangers = [
+    kind === "unknown" && "has an impact that cannot be worked out",
+    harmed.length > 0 && `harms ${countOf(harmed.length, "extension")}: ${firstFew(harmed.map(quote), 10)}`,
+  ];
+  return kind === "harmless" ? undefined : dangers.filter(Boolean).join(", and ");
 }

@@ -25,9 +25,15 @@ export function renderPlan({ extensions, unreadable = [] }: Plan): string {
   );
 }
 
-/** The harmed extensions come first. `total` is the number of extensions that were looked at. */
-export function renderImpact({ extensions, unreadable }: Impact, total: number): string {
-  const incomplete = unreadableLines("The impact is not known", unreadable);
+/** What is not known comes first, and then the harmed. `total` is the number of extensions that were looked at. */
+export function renderImpact({ extensions, unreadable, doubts }: Impact, total: number): string {
+  const incomplete =
+    unreadableLines("The impact is not known", unreadable) +
+    lines(
+      doubts.map(
+        ({ extension, reason }) => `The impact is not known${extension ? ` for ${extension}` : ""}: ${reason}`,
+      ),
+    );
   const of = countOf(total, "extension");
   if (extensions.length === 0) return incomplete || `Impact: nothing changes for the ${of}.\n`;
   const harmed = extensions.filter(isHarmed);
@@ -35,15 +41,17 @@ export function renderImpact({ extensions, unreadable }: Impact, total: number):
   const rows = sorted.map(({ name, before, after, harms }): Cell[] => [
     name,
     before.installed?.version,
-    gistOf(before),
-    gistOf(after),
+    shortPlan(before),
+    shortPlan(after),
     harms.length > 0 ? { text: harms.join(","), colour: "red" } : undefined,
   ]);
   return blocks(
-    `Impact${incomplete && ", by the catalogs that could be read"}: it affects ${extensions.length} of ${of}, and harms ${harmed.length || "none"}.\n`,
+    incomplete,
+    incomplete
+      ? `As far as can be seen, it affects ${extensions.length} of ${of}${harmed.length > 0 ? `, and harms ${harmed.length}` : ""}.\n`
+      : `Impact: it affects ${extensions.length} of ${of}, and harms ${harmed.length || "none"}.\n`,
     renderTable([heading("EXTENSION", "INSTALLED", "BEFORE", "AFTER", "HARM"), ...rows]),
     lines(sorted.flatMap(notesOf)),
-    incomplete,
   );
 }
 
@@ -67,7 +75,7 @@ function pathOf({ steps }: ExtensionPlan): string | undefined {
   return versions.join(" -> ") || undefined;
 }
 
-function gistOf({ outcome, steps }: ExtensionPlan): string {
+function shortPlan({ outcome, steps }: ExtensionPlan): string {
   const last = steps.at(-1)?.version;
   if (!last) return outcome;
   return `${outcome} ${isFailure(outcome) ? "after " : outcome === "Upgrades" ? "to " : ""}${last}`;

@@ -1,19 +1,23 @@
 import type { Catalog } from "../api/catalog.ts";
-import { reportOf } from "../api/failure.ts";
 import type { CatalogStatus } from "../api/status.ts";
-import { idOf } from "../store/revision-id.ts";
 import type { Decision } from "./decide/decide.ts";
 import type { Observed } from "./decide/observed.ts";
 import { eventsBetween } from "./events.ts";
 import type { Reconciler } from "./reconciler.ts";
 
-/** Carries out the actions in order. It stops when what was observed proves out of date, which brings another reconcile. */
+const TURN_RETRY_MS = 1000;
+
+/**
+ * Carries out the actions in order, and gives the time at which to reconcile again, if any.
+ * It stops when what was observed proves out of date.
+ */
 export async function act(
-  { status, actions }: Decision,
-  { catalog, request }: Observed,
+  { status, actions, requeueAt }: Decision,
+  observed: Observed,
   reconciler: Reconciler,
-): Promise<void> {
-  const { resolver, revisions, slots, jobs, signal } = reconciler;
+): Promise<number | undefined> {
+  const { catalog, request } = observed;
+  const { resolver, assessor, transfers, slots, jobs, signal } = reconciler;
   const { name } = catalog.metadata;
   if (!actions.some(({ kind }) => kind === "takeSlot" || kind === "waitForSlot")) slots.leaveQueue(name);
   for (const action of actions) {
@@ -22,18 +26,30 @@ export async function act(
       case "resolve":
         void resolver.resolve(catalog, request);
         break;
-      case "replicate": {
-        const failure = await revisions.replicate(idOf(catalog, action.revision)).then(() => undefined, reportOf);
-        reconciler.replications.set(name, { ...action.revision, failure });
-        return reconciler.requeue(name);
-      }
+      case "assess":
+        assessor.assess(catalog, action.revisions);
+        break;
+      case "fetchCopy":
+        transfers.fetch(catalog, action.revision);
+        break;
+      case "replicate":
+        transfers.replicate(catalog, action.revision);
+        break;
+      case "forgetTransfers":
+        transfers.forget(name, observed.transferred);
+        break;
       case "takeSlot":
       case "waitForSlot":
         // Another Catalog may have taken a slot, or left one, since they were counted.
-        if (slots.take(name) !== (action.kind === "takeSlot")) return reconciler.requeue(name);
-        break;
+        if (slots.take(name) === (action.kind === "takeSlot")) break;
+        reconciler.requeue(name);
+        return requeueAt;
       case "writeStatus":
-        if (!(await writeStatus(catalog, status, reconciler))) return;
+        if (!(await writeStatus(catalog, status, reconciler))) return requeueAt;
+        break;
+      case "publishToOlm":
+        if (!(await publishInTurn(status, action.isByVerdict, observed, reconciler)))
+          return reconciler.now() + TURN_RETRY_MS;
         break;
       case "forgetResolution":
         resolver.forget(name);
@@ -45,6 +61,23 @@ export async function act(
         await jobs.start(action.task);
     }
   }
+  return requeueAt;
+}
+
+/** Another Catalog may have published since this one was judged. A pin or an approval needs no verdict, and never waits. */
+function publishInTurn(
+  status: CatalogStatus,
+  isByVerdict: boolean,
+  { catalog, assessed }: Observed,
+  reconciler: Reconciler,
+): Promise<boolean> {
+  const { turns, assessor, signal } = reconciler;
+  const { name } = catalog.metadata;
+  return turns.take(catalog, async () => {
+    signal.throwIfAborted();
+    const isOutdated = isByVerdict && (!assessor.holds(name, assessed) || turns.isInDoubt(name));
+    return !isOutdated && writeStatus(catalog, status, reconciler);
+  });
 }
 
 async function writeStatus(catalog: Catalog, status: CatalogStatus, reconciler: Reconciler): Promise<boolean> {

@@ -1,11 +1,16 @@
 import { LRUCache } from "lru-cache";
 import type { Registry } from "prom-client";
 import { messageOf } from "../api/failure.ts";
+import { Accountant } from "./guard/accountant.ts";
+import { Assessor } from "./guard/assessor.ts";
+import { recordBundles } from "./guard/recorder.ts";
+import { Turns } from "./guard/turns.ts";
 import { JobSlots } from "./jobs/slots.ts";
 import { ControllerMetrics } from "./metrics.ts";
 import { reconcile } from "./reconcile.ts";
 import type { Ports, Reconciler } from "./reconciler.ts";
 import { Resolver } from "./resolve/resolver.ts";
+import { Transfers } from "./transfers.ts";
 import { WorkQueue } from "./work-queue.ts";
 
 const COMPARISONS_KEPT = 1000;
@@ -23,6 +28,7 @@ export class Controller {
   readonly #options: ControllerOptions;
   readonly #metrics: ControllerMetrics;
   #queue: WorkQueue | undefined;
+  #accountant: Accountant | undefined;
 
   constructor(options: ControllerOptions) {
     const { catalogs, references, jobs, revisions } = options;
@@ -30,13 +36,12 @@ export class Controller {
     this.#metrics = new ControllerMetrics(options.metrics, catalogs, () => options.now());
     catalogs.onChange((name) => {
       if (!catalogs.get(name)) this.#metrics.forget(name);
+      this.#accountant?.catalogChanged(name);
       this.#queue?.add(name);
     });
     jobs.onChange((name) => this.#queue?.add(name));
     references.onChange(() => this.reconcileAll());
-    options.installation?.onChange(() => {
-      for (const { metadata, status } of catalogs.list()) if (status.proposed) this.#queue?.add(metadata.name);
-    });
+    options.installation?.onChange(() => this.#accountant?.changed());
     revisions.onChange((uid) => {
       const owner = catalogs.list().find(({ metadata }) => metadata.uid === uid);
       if (owner) this.#queue?.add(owner.metadata.name);
@@ -47,13 +52,17 @@ export class Controller {
   lead(signal: AbortSignal): void {
     const { jobs, maxJobs, log } = this.#options;
     const slots = new JobSlots(jobs, maxJobs);
+    const requeue = (name: string): void => queue.add(name);
+    const accountant = new Accountant(this.#options);
+    recordBundles(this.#options, accountant, signal);
     const reconciler: Reconciler = {
       ...this.#options,
       resolver: this.#resolver(signal),
       comparisons: new LRUCache({ max: COMPARISONS_KEPT }),
-      impacts: new LRUCache({ max: COMPARISONS_KEPT }),
-      replications: new Map(),
-      requeue: (name) => queue.add(name),
+      assessor: new Assessor(this.#options, accountant, requeue, signal),
+      turns: new Turns(this.#options),
+      transfers: new Transfers(this.#options.revisions, requeue),
+      requeue,
       slots,
       onWritten: (name, before, after) => this.#metrics.written(name, before, after),
       signal,
@@ -75,13 +84,20 @@ export class Controller {
       signal,
     });
     this.#queue = queue;
+    this.#accountant = accountant;
+    accountant.changed();
     this.#metrics.term = { since: this.#options.now(), queueDepth: () => queue.depth };
     signal.addEventListener("abort", () => {
       this.#queue = undefined;
+      this.#accountant = undefined;
       this.#metrics.term = undefined;
     });
     this.reconcileAll();
     for (const job of jobs.list()) queue.add(job.catalog.name);
+  }
+
+  reconcile(name: string): void {
+    this.#queue?.add(name);
   }
 
   reconcileAll(): void {

@@ -30,6 +30,9 @@ export function eventsBetween(before: CatalogStatus, after: CatalogStatus): Cata
   if (proposed && proposed.message !== before.proposed?.message && proposed.message !== ready?.message) {
     tell("Normal", proposed.reason, proposed.message);
   }
+  if (after.offering?.message && after.offering.message !== before.offering?.message) {
+    tell("Normal", "AwaitingApproval", after.offering.message);
+  }
   if (ready?.status === "False" && ready.message !== wasReady?.message) {
     if (after.phase === "Failing") tell("Warning", ready.reason, ready.message);
     else if (ready.message === proposed?.message) tell("Normal", ready.reason, ready.message);

@@ -1,21 +1,19 @@
-import { assess } from "./assess.ts";
 import type { Catalog } from "../api/catalog.ts";
 import { shorten } from "../api/failure.ts";
 import type { ExactSource } from "../api/source.ts";
 import { keptRevisions } from "../api/status.ts";
-import { harmsOf, summariseDiff } from "../fbc/diff/text.ts";
+import { removalsOf, summariseDiff } from "../fbc/diff/text.ts";
 import { idOf } from "../store/revision-id.ts";
 import { referenceKey } from "../unpack/unpacker.ts";
 import { keyOf } from "./decide/fetch.ts";
 import { jobOf } from "./decide/jobs.ts";
-import { changesKey, copyKey, isAtHand, type Observed, type RevisionName } from "./decide/observed.ts";
-import type { Changes } from "./decide/publish.ts";
+import { type Changes, changesKey, copyKey, isAtHand, type Observed, type RevisionName } from "./decide/observed.ts";
 import type { Reconciler } from "./reconciler.ts";
 import { requestOf } from "./resolve/request.ts";
 
-/** Every read of one reconcile. */
+/** Every read of one reconcile. It reads only what is at hand: slow work is done in the background, when `decide` asks. */
 export async function observe(catalog: Catalog, reconciler: Reconciler): Promise<Observed> {
-  const { references, sources, replications } = reconciler;
+  const { references, sources } = reconciler;
   const { metadata, spec, status } = catalog;
   const request = await requestOf(catalog, references, sources);
   const resolving = reconciler.resolver.stateOf(catalog, request);
@@ -29,15 +27,12 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
   const key = exact && keyOf(exact, request, sources);
   const pinned = kept.filter(({ digest }) => digest === spec.publish.pinnedDigest);
   const candidates = [status.revision, status.proposed, uploaded, kept.find((it) => it.key === key), ...pinned];
-  const copies = await copiesOf(catalog, [...candidates, restored], reconciler);
+  const transferred = reconciler.transfers.stateOf(metadata.name);
+  const { copies, toFetch } = await copiesOf(catalog, [...candidates, restored], transferred, reconciler);
   const atHand = (revisions: (RevisionName | undefined)[]): RevisionName[] =>
     revisions.filter((it) => it !== undefined).filter((it) => isAtHand(it, { copies }));
   const changes = await changesOf(catalog, atHand([status.revision, ...pinned]), atHand(candidates), reconciler);
 
-  // Under Automatic the impact decides nothing, so no update waits for it.
-  const assessed = atHand(spec.publish.policy === "Automatic" ? [status.proposed] : candidates);
-  const news = assessed.filter(({ digest }) => digest !== status.revision?.digest);
-  const impacts = await assess(catalog, news, reconciler);
   const images: Observed["images"] = new Map();
   for (const revision of [...kept, ...atHand([uploaded])]) {
     images.set(copyKey(revision), await reconciler.revisions.image(idOf(catalog, revision)));
@@ -45,8 +40,6 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
 
   const exacts = [exact, ...[status.attempt, status.restore, ...kept].map((recipe) => recipe?.resolvedSource)];
   const versions = await versionsOf(exacts, reconciler);
-  const replication = replications.get(metadata.name);
-  replications.delete(metadata.name);
   return {
     catalog,
     request,
@@ -58,9 +51,10 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
     versions,
     copies,
     changes,
-    impacts,
+    toFetch,
+    assessed: reconciler.assessor.stateOf(catalog),
     images,
-    replication,
+    transferred,
     isUnsaved: reconciler.catalogs.isUnsaved?.(metadata.uid) ?? false,
     address: reconciler.address(),
     offer: reconciler.offerOf?.(catalog),
@@ -72,14 +66,18 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
 async function copiesOf(
   catalog: Catalog,
   wanted: (RevisionName | undefined)[],
+  { fetches }: Observed["transferred"],
   { revisions }: Reconciler,
-): Promise<Observed["copies"]> {
+): Promise<Pick<Observed, "copies" | "toFetch">> {
   const copies: Observed["copies"] = new Map();
+  const toFetch: RevisionName[] = [];
   for (const revision of wanted) {
-    if (revision && !copies.has(copyKey(revision)))
-      copies.set(copyKey(revision), await revisions.obtain(idOf(catalog, revision)));
+    if (!revision || copies.has(copyKey(revision))) continue;
+    const copy = (await revisions.has(idOf(catalog, revision))) ? "here" : fetches.get(copyKey(revision));
+    copies.set(copyKey(revision), copy ?? "unknown");
+    if (!copy) toFetch.push(revision);
   }
-  return copies;
+  return { copies, toFetch };
 }
 
 async function changesOf(
@@ -96,7 +94,7 @@ async function changesOf(
       if (!known) {
         const diff = await revisions.diff(idOf(catalog, from), idOf(catalog, to));
         if (!diff) continue;
-        known = { summary: shorten(summariseDiff(diff)), harms: harmsOf(diff) };
+        known = { summary: shorten(summariseDiff(diff)), removals: removalsOf(diff) };
         comparisons.set(pair, known);
       }
       changes.set(pair, known);

@@ -1,5 +1,6 @@
-import type { CatalogdPlace } from "../plan/offers.ts";
-import type { Survey } from "../plan/survey.ts";
+import type { OlmObjects } from "../guard/account.ts";
+import type { Memory } from "../guard/memory.ts";
+import type { CatalogdPlace } from "../guard/offers.ts";
 import type { Catalog } from "../api/catalog.ts";
 import type { Diff } from "../api/content.ts";
 import type { FailureReport } from "../api/failure.ts";
@@ -88,7 +89,9 @@ export type Copy = "here" | "absent" | "unknown";
 
 /** The stored revisions, on this replica's volume and on its peers'. */
 export interface Revisions {
-  /** Fetches it from a peer if need be. Cheap when it is here. */
+  /** Whether it is on this replica's volume. */
+  has(id: RevisionId): Promise<boolean>;
+  /** Fetches it from a peer if need be. */
   obtain(id: RevisionId): Promise<Copy>;
   /** Those of the named packages that the revision has. */
   graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]>;
@@ -104,8 +107,9 @@ export interface Revisions {
 
 /** What OLM has installed, and the catalogs that it is offered. */
 export interface Installation {
-  /** Undefined where ClusterExtensions are not a resource. Throws while it cannot be told. */
-  current(): Pick<Survey, "extensions" | "offers"> | undefined;
+  objects(): OlmObjects;
+  /** Replaces the memory, for good. */
+  remember(memory: Memory): Promise<void>;
   /** Reads some packages of a ClusterCatalog that catalogd serves. */
   readCatalogd?: (place: CatalogdPlace, packages: ReadonlySet<string>) => Promise<PackageGraph[]>;
   onChange(listener: () => void): void;

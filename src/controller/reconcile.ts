@@ -9,15 +9,17 @@ export async function reconcile(name: string, reconciler: Reconciler): Promise<n
   if (!catalog || catalog.metadata.deletionTimestamp) return forget(name, reconciler);
 
   const observed = await observe(catalog, reconciler);
-  const decision = decide(observed);
-  await act(decision, observed, reconciler);
-
-  return decision.requeueAt === undefined ? undefined : decision.requeueAt - reconciler.now();
+  const requeueAt = await act(decide(observed), observed, reconciler);
+  return requeueAt === undefined ? undefined : requeueAt - reconciler.now();
 }
 
-async function forget(name: string, { resolver, slots, replications, jobs, signal }: Reconciler): Promise<undefined> {
+async function forget(
+  name: string,
+  { resolver, slots, assessor, transfers, jobs, signal }: Reconciler,
+): Promise<undefined> {
   resolver.forget(name);
   slots.leaveQueue(name);
-  replications.delete(name);
+  assessor.forget(name);
+  transfers.forget(name);
   for (const job of jobs.list()) if (job.catalog.name === name && !signal.aborted) await jobs.remove(job);
 }

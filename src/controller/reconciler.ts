@@ -1,15 +1,17 @@
 import type { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Catalog } from "../api/catalog.ts";
-import type { CatalogStatus, ImpactSummary } from "../api/status.ts";
+import type { CatalogStatus } from "../api/status.ts";
 import type { Sources } from "../unpack/dispatch.ts";
 import type { Address } from "./decide/addresses.ts";
 import type { Offer } from "./decide/conditions.ts";
-import type { Observed } from "./decide/observed.ts";
-import type { Changes } from "./decide/publish.ts";
+import type { Changes } from "./decide/observed.ts";
+import type { Assessor } from "./guard/assessor.ts";
+import type { Turns } from "./guard/turns.ts";
 import type { JobSlots } from "./jobs/slots.ts";
 import type { Catalogs, Installation, Jobs, References, Revisions } from "./ports.ts";
 import type { Resolver } from "./resolve/resolver.ts";
+import type { Transfers } from "./transfers.ts";
 
 /** What the reconciler is wired to. */
 export interface Ports {
@@ -31,8 +33,9 @@ export interface Reconciler extends Ports {
   resolver: Resolver;
   slots: JobSlots;
   comparisons: LRUCache<string, Changes>;
-  impacts: LRUCache<string, ImpactSummary>;
-  replications: Map<string, Observed["replication"]>;
+  assessor: Assessor;
+  turns: Turns;
+  transfers: Transfers;
   requeue(name: string): void;
   onWritten(name: string, before: CatalogStatus, after: CatalogStatus): void;
   /** Aborted when this replica may no longer write. */

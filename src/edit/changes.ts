@@ -3,7 +3,8 @@ import { listingOf } from "../api/content.ts";
 import { findRevision, shortDigest } from "../api/revisions.ts";
 import type { CatalogSpec } from "../api/spec.ts";
 import { type CatalogStatus, conditionOf, type Revision } from "../api/status.ts";
-import { refusalOf } from "../controller/decide/publish.ts";
+import { roundToApprove, usedApprovals } from "../guard/approval.ts";
+import { refusalOf } from "../guard/policy.ts";
 import { stableJson } from "../runtime/stable-json.ts";
 import { pinnedSource } from "./pinned-source.ts";
 
@@ -11,7 +12,15 @@ import { pinnedSource } from "./pinned-source.ts";
 export type Outcome = "done" | "waiting" | { waitingFor: string } | { failure: string };
 
 /** The reasons of `OfferedToOLM` that no wait can end. Any other, such as a failed pull by catalogd, may pass. */
-const NEEDS_A_PERSON = new Set(["AdapterDisabled", "NameClash", "ReadsProtected", "TakeoverPending", "TakeoverUndone"]);
+const NEEDS_A_PERSON = new Set([
+  "AdapterDisabled",
+  "AwaitingApproval",
+  "NameClash",
+  "SettingsDiffer",
+  "ReadsProtected",
+  "TakeoverPending",
+  "TakeoverUndone",
+]);
 
 /** One edit of a Catalog. Each function below decides one from what was read, or throws why it cannot work. */
 export interface Change {
@@ -19,6 +28,8 @@ export interface Change {
   patch: { metadata?: object; spec?: object };
   /** The revision that it may put in the place of the served one. */
   serves?: string;
+  /** `spec.publish` after it, when the policy has yet to let that revision out. */
+  leftToPolicy?: CatalogSpec["publish"];
   /** For a manifest, where it needs more than the patch. */
   manifest?: { notes: string[]; lines: object };
   /** Whether the Catalog still asks for it. */
@@ -29,7 +40,8 @@ export interface Change {
 
 export function approval(catalog: Catalog, prefix: string | undefined): Change {
   const { metadata, spec, status } = catalog;
-  const revision = prefix === undefined ? status.proposed : findRevision(listingOf(catalog), prefix);
+  const keptFromOlm = status.offering?.message ? status.revision : undefined;
+  const revision = prefix === undefined ? (status.proposed ?? keptFromOlm) : findRevision(listingOf(catalog), prefix);
   if (!revision) throw new Error(`catalog "${metadata.name}" has no proposed revision, so there is nothing to approve`);
   const { digest } = revision;
   if (digest !== status.proposed?.digest && digest !== status.revision?.digest) {
@@ -42,8 +54,10 @@ export function approval(catalog: Catalog, prefix: string | undefined): Change {
     const fix = `run "kubectl catalog unpin ${metadata.name}" first`;
     throw new Error(`catalog "${metadata.name}" is pinned to ${pin}, so an approval would publish nothing; ${fix}`);
   }
+  const isOut = digest === status.revision?.digest && !keptFromOlm;
+  const approvalRound = isOut ? undefined : roundToApprove(digest, usedApprovals(catalog));
   return {
-    patch: { spec: { publish: { approvedDigest: digest } } },
+    patch: { spec: { publish: { approvedDigest: digest, ...(approvalRound && { approvalRound }) } } },
     serves: digest,
     stands: (now) => now.spec.publish.approvedDigest === digest,
     outcome(latest) {
@@ -84,6 +98,7 @@ export function unpinning({ metadata, spec, status: { proposed } }: Catalog): Ch
   return {
     patch,
     serves: proposed && !refusalOf(proposed, spec) ? proposed.digest : undefined,
+    leftToPolicy: { ...spec.publish, pinnedDigest: undefined },
     manifest: { notes, lines: patch },
     stands: (now) => now.spec.publish.pinnedDigest === undefined,
     outcome: ({ status }) => (isOnItsWay(status) ? "waiting" : "done"),

@@ -1,77 +1,79 @@
+// The one account of a cluster, from which the controller, the CLI and the page all judge.
 import type { Catalog } from "../api/catalog.ts";
 import { type CatalogListing, listingOf } from "../api/content.ts";
-import type { OlmCatalog } from "./catalog.ts";
+import { messageOf } from "../api/failure.ts";
+import { type Extension, readExtension } from "../plan/extension.ts";
+import { type Memory, withMemory } from "./memory.ts";
+import {
+  type ClusterCatalogObject,
+  type Feed,
+  mayReachOlm,
+  type Offer,
+  offersOfCluster,
+  offersOfListings,
+} from "./offers.ts";
 
-/** A catalog that OLM is offered, and where its content is. */
-export interface Offer extends Pick<OlmCatalog, "name" | "labels" | "priority" | "unavailable"> {
-  /** The Catalog that decides its content. Absent for a ClusterCatalog that is catalogd's alone. */
-  listing?: CatalogListing;
-  content: Place | { unreadable: string };
-}
-
-/** A revision of one of our Catalogs, or what catalogd serves. */
-export type Place = { listing: CatalogListing; revision: string } | CatalogdPlace;
-
-/** A ClusterCatalog's `status.urls.base`, and the image whose content is there. */
-export interface CatalogdPlace {
-  base: string;
-  ref: string | undefined;
-}
-
-/** What a plan reads of OLM's resource. */
-export interface ClusterCatalogObject {
-  metadata: Pick<Catalog["metadata"], "name" | "uid" | "labels" | "ownerReferences">;
-  spec: { priority?: number; availabilityMode?: string };
-  status?: {
-    conditions?: { type: string; status: string }[];
-    urls?: { base: string };
-    resolvedSource?: { image: { ref: string } };
-  };
-}
-
-const NOT_SERVED = "it is not being served, and until it is OLM resolves no extension that selects it";
-
-/** Every ClusterCatalog takes part. One that a Catalog feeds stands for that Catalog's served revision. */
-export function offersOfCluster(
-  catalogs: readonly Catalog[],
-  clusterCatalogs: readonly ClusterCatalogObject[],
-): Offer[] {
-  return clusterCatalogs.map(({ metadata, spec, status }) => {
-    const catalog = catalogs.find((each) => owns(each.metadata, metadata) || owns(metadata, each.metadata));
-    const listing = catalog && listingOf(catalog);
-    const revision = listing?.status.revision?.digest;
-    const isServing = status?.conditions?.some(({ type, status: value }) => type === "Serving" && value === "True");
-    const [base, ref] = [isServing && status?.urls?.base, status?.resolvedSource?.image.ref];
-    return {
-      name: metadata.name,
-      labels: metadata.labels ?? {},
-      priority: spec.priority ?? 0,
-      unavailable: spec.availabilityMode === "Unavailable",
-      listing,
-      content: revision ? { listing, revision } : base ? { base, ref } : { unreadable: NOT_SERVED },
+/** OLM's objects, as the API server or a folder of manifests gives them. */
+export type OlmObjects =
+  | { kind: "absent" }
+  | { kind: "unreadable"; why: string }
+  | {
+      kind: "listed";
+      extensions: readonly unknown[];
+      /** Absent where they are not a resource. The Catalogs with `spec.olm` are then OLM's. */
+      clusterCatalogs?: readonly ClusterCatalogObject[];
+      memory: Memory;
     };
-  });
+
+export type Account =
+  /** ClusterExtensions are not a resource, so nothing is installed. */
+  | { kind: "absent" }
+  /** `reaching` names the Catalogs that may reach OLM. */
+  | { kind: "unreadable"; why: string; reaching: string[] }
+  | KnownAccount;
+
+export interface KnownAccount {
+  kind: "known";
+  extensions: readonly Extension[];
+  offers: readonly Offer[];
+  feeds: readonly Feed[];
 }
 
-/** Where there are no ClusterCatalogs, as under `serve`, the Catalogs with `spec.olm` are OLM's. */
-export function offersOfListings(listings: readonly CatalogListing[]): Offer[] {
-  return listings.flatMap((listing) => withRevision([], listing, listing.status.revision?.digest));
+export function accountOf(catalogs: readonly Catalog[], objects: OlmObjects): Account {
+  const unreadable = (why: string): Account => {
+    const reaching = catalogs.filter(mayReachOlm).map(({ metadata }) => metadata.name);
+    return { kind: "unreadable", why, reaching };
+  };
+  if (objects.kind !== "listed") return objects.kind === "absent" ? objects : unreadable(objects.why);
+  try {
+    const extensions = objects.extensions.filter(isResolved).map(readExtension);
+    const { clusterCatalogs } = objects;
+    return {
+      kind: "known",
+      extensions: extensions.map((extension) => withMemory(extension, objects.memory)),
+      ...(clusterCatalogs ? offersOfCluster(catalogs, clusterCatalogs) : offersOfListings(catalogs.map(listingOf))),
+    };
+  } catch (error) {
+    return unreadable(messageOf(error));
+  }
 }
 
-/** Whether what this Catalog serves reaches OLM, or will once it serves something. */
-export function reachesOlm(offers: readonly Offer[], { name, olm }: CatalogListing): boolean {
-  const offer = offers.find((each) => each.name === name);
-  return (offer ? offer.listing : olm) !== undefined;
+/** For a reader of a server, which tells of its Catalogs but of nothing that is installed. */
+export function accountOfListings(listings: readonly CatalogListing[], extensions: readonly Extension[]): KnownAccount {
+  return { kind: "known", extensions, ...offersOfListings(listings) };
 }
 
-/** The offers as if a Catalog served that revision. With none, they stay as they are. */
-export function withRevision(offers: readonly Offer[], listing: CatalogListing, revision: string | undefined): Offer[] {
-  if (!revision || !reachesOlm(offers, listing)) return [...offers];
-  const { name, olm } = listing;
-  const offer = offers.find((each) => each.name === name) ?? { name, labels: {}, priority: 0, ...olm };
-  return [...offers.filter((each) => each !== offer), { ...offer, listing, content: { listing, revision } }];
+/** Whether what this Catalog serves reaches OLM, or is meant to. */
+export function reachesOlm(account: Account, name: string): boolean {
+  if (account.kind === "known") return account.feeds.some((feed) => feed.name === name);
+  return account.kind === "unreadable" && account.reaching.includes(name);
 }
 
-function owns(owner: ClusterCatalogObject["metadata"], owned: ClusterCatalogObject["metadata"]): boolean {
-  return owner.name === owned.name && (owned.ownerReferences ?? []).some(({ uid }) => uid === owner.uid);
+/** OLM resolves nothing more for an extension that is being deleted, or that has another kind of source. */
+function isResolved(object: unknown): boolean {
+  const { metadata, spec } = object as {
+    metadata?: { deletionTimestamp?: string };
+    spec?: { source?: { sourceType?: string } };
+  };
+  return !metadata?.deletionTimestamp && (spec?.source?.sourceType ?? "Catalog") === "Catalog";
 }

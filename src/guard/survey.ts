@@ -1,49 +1,40 @@
-import type { CatalogListing } from "../api/content.ts";
 import { messageOf } from "../api/failure.ts";
 import type { PackageGraph } from "../fbc/graph.ts";
-import { byPackage, type OlmCatalog, usedBy } from "./catalog.ts";
-import { type Extension, packagesOf } from "./extension.ts";
-import { type Impact, impact } from "./impact.ts";
-import { type Offer, type Place, withRevision } from "./offers.ts";
-import { type Plan, plan } from "./plan.ts";
+import { byPackage, type OlmCatalog, usedBy } from "../plan/catalog.ts";
+import { type Extension, packagesOf } from "../plan/extension.ts";
+import { type Plan, plan } from "../plan/plan.ts";
+import type { KnownAccount } from "./account.ts";
+import { type Offer, offerOf, type Place } from "./offers.ts";
 
-/** What is installed, what OLM is offered, and a way to read the offers. */
-export interface Survey {
-  extensions: readonly Extension[];
-  offers: readonly Offer[];
-  read: (place: Place, packages: ReadonlySet<string>) => Promise<PackageGraph[]>;
+export type ReadPlace = (place: Place, packages: ReadonlySet<string>) => Promise<PackageGraph[]>;
+
+/** An account, and a way to read its offers. */
+export interface Survey extends KnownAccount {
+  read: ReadPlace;
 }
 
-export async function planOfSurvey(survey: Survey): Promise<Plan> {
-  return plan(survey.extensions, await readOffers(survey));
+export async function planOfSurvey({ extensions, offers, read }: Survey): Promise<Plan> {
+  return plan(extensions, await readOffers(offers, extensions, read));
 }
 
-/** What changes for the extensions when a Catalog goes from one revision, or none, to another. */
-export async function impactOfMove(
-  survey: Survey,
-  listing: CatalogListing,
-  { from, to }: { from: string | undefined; to: string },
-): Promise<Impact> {
-  const own = survey.offers.filter(({ name }) => name === listing.name);
-  const [before = [], after = []] = await Promise.all(
-    [from, to].map((revision) => readOffers({ ...survey, offers: withRevision(own, listing, revision) })),
-  );
-  const reason = [...before, ...after].find(({ unreadable }) => unreadable)?.unreadable;
-  if (reason) return { extensions: [], unreadable: [{ catalog: listing.name, reason }] };
-
-  // Reading from catalogd may mean a whole catalog, so the others are read only for the packages that change.
-  const graphIn = ([catalog]: OlmCatalog[], name: string): string => JSON.stringify(catalog?.packages.get(name));
-  const extensions = survey.extensions.filter((each) => graphIn(before, each.package) !== graphIn(after, each.package));
-  const others = await readOffers({ ...survey, extensions, offers: survey.offers.filter((it) => !own.includes(it)) });
-  return impact(extensions, [...others, ...before], [...others, ...after]);
+/** The account as if OLM had that revision of a Catalog. For one that does not reach OLM, it stays as it is. */
+export function withRevision<T extends KnownAccount>(account: T, name: string, revision: string | undefined): T {
+  const feed = account.feeds.find((each) => each.name === name);
+  const offer = feed && offerOf(feed, revision);
+  return offer ? { ...account, offers: [...account.offers.filter((each) => each.name !== name), offer] } : account;
 }
 
 /** Reads from each only the packages of the extensions that select it. */
-function readOffers({ extensions, offers, read }: Survey): Promise<OlmCatalog[]> {
+export function readOffers(
+  offers: readonly Offer[],
+  extensions: readonly Extension[],
+  read: ReadPlace,
+): Promise<OlmCatalog[]> {
   return Promise.all(
-    offers.map(async ({ name, labels, priority, unavailable, content }) => {
-      const catalog: OlmCatalog = { name, labels, priority, unavailable, packages: new Map() };
-      const packages = packagesOf(extensions.filter((extension) => usedBy(extension, [catalog]).length > 0));
+    offers.map(async (offer) => {
+      const { content } = offer;
+      const catalog = unread(offer);
+      const packages = packagesOf(extensions.filter((extension) => uses(extension, offer)));
       if (packages.size === 0) return catalog;
       if ("unreadable" in content) return { ...catalog, ...content };
       try {
@@ -53,4 +44,14 @@ function readOffers({ extensions, offers, read }: Survey): Promise<OlmCatalog[]>
       }
     }),
   );
+}
+
+type Selectable = Pick<Offer, "name" | "labels" | "priority" | "unavailable">;
+
+export function uses(extension: Extension, offer: Selectable): boolean {
+  return usedBy(extension, [unread(offer)]).length > 0;
+}
+
+function unread({ name, labels, priority, unavailable }: Selectable): OlmCatalog {
+  return { name, labels, priority, unavailable, packages: new Map() };
 }

@@ -104,7 +104,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   const jobs = pod ? routeJobs({ job: pod.jobs, controller: children }) : children;
   const { defaultReadAccess, maxJobs, limits } = flags;
   const url = flags.url ?? (pod ? serviceUrl(flags) : ownUrl);
-  const onOfferChange = (): void => controller.reconcileAll();
+  const onOfferChange = (name: string): void => controller.reconcile(name);
   const { adapter, installation } = feedOlm({ flags, cluster, ports, url, metrics, onOfferChange }) ?? {};
   // catalogd pulls a mirror's image from our own Service, whatever address readers are given.
   const registry = adapter && new URL(serviceUrl(flags)).host;

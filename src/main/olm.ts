@@ -14,7 +14,7 @@ interface Options {
   /** The base of the URLs in statuses. */
   url: string;
   metrics: Registry;
-  onOfferChange: () => void;
+  onOfferChange: (name: string) => void;
 }
 
 /** Undefined when neither way of feeding OLM is chosen. */
@@ -35,6 +35,6 @@ export function feedOlm(options: Options): { adapter: OlmAdapter; installation: 
   const { defaultReadAccess } = flags;
   return {
     adapter: new OlmAdapter({ catalogs, olm, defaultReadAccess, onOfferChange, now: Date.now, log: cluster.log }),
-    installation: clusterInstallation({ cluster, catalogs, olm, authority: () => certificate.current.ca }),
+    installation: clusterInstallation({ cluster, olm, authority: () => certificate.current.ca }),
   };
 }

@@ -59,7 +59,7 @@ async function serve(
   });
   const catalogs = new FileCatalogs(new StatusFiles(data.catalogs, log));
   const references = new FileReferences(flags.install, data.salt);
-  const installation = new FileInstallation(catalogs);
+  const installation = new FileInstallation(data.installed);
   await followManifests({
     path: flags.filename,
     async apply(manifests) {

@@ -27,8 +27,8 @@ export interface AdapterOptions {
   catalogs: Catalogs;
   olm: Olm;
   defaultReadAccess: ReadAccess;
-  /** Called when `offerOf` may have a new answer. */
-  onOfferChange(): void;
+  /** Called when `offerOf` may have a new answer for that Catalog. */
+  onOfferChange(name: string): void;
   now(): number;
   log: Logger;
 }
@@ -113,7 +113,7 @@ export class OlmAdapter {
 
   #changed(name: string): void {
     this.#queue?.add(name);
-    if (this.#options.catalogs.get(name)?.spec.olm) this.#options.onOfferChange();
+    if (this.#options.catalogs.get(name)?.spec.olm) this.#options.onOfferChange(name);
   }
 
   #changedAll(): void {

@@ -75,7 +75,7 @@ function specOf(clusterCatalog: ClusterCatalog, present: CatalogSpec | undefined
   if (!image.success) return blocked(`spec.source.image.${describeIssues(image.error)}`);
   return {
     validation: "Lenient",
-    publish: DEFAULT_PUBLISH,
+    publish: { ...DEFAULT_PUBLISH, policy: "Automatic" },
     ...present,
     source: { type: "image", image: image.data },
     readAccess: "Open",

@@ -1,18 +1,15 @@
 import { type Catalog, GROUP } from "../api/catalog.ts";
 import type { Condition } from "../api/status.ts";
+import { NAME_LABEL } from "../plan/catalog.ts";
 
 export const OLM_API_VERSION = "olm.operatorframework.io/v1";
 
-/** ClusterExtensions select a catalog by name through this label. */
-export const NAME_LABEL = "olm.operatorframework.io/metadata.name";
 export const CATALOGD_FINALIZER = "olm.operatorframework.io/delete-server-cache";
 
 /** On a ClusterCatalog, `Catalog` or `ClusterCatalog`: which of the two namesakes decides the content. */
 export const OWNER_ANNOTATION = `${GROUP}/owner`;
 /** On a ClusterCatalog that is taken over, the Secret with the cosign key that its image must be signed with. */
 export const KEY_ANNOTATION = `${GROUP}/public-key-secret`;
-/** On a mirror, the keys of the labels that it has from its Catalog. */
-export const LABELS_ANNOTATION = `${GROUP}/copied-labels`;
 
 const MAX_LABEL_LENGTH = 63;
 

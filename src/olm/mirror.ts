@@ -3,14 +3,9 @@ import { isProtected } from "../api/spec.ts";
 import { conditionOf } from "../api/status.ts";
 import type { Offer } from "../controller/decide/conditions.ts";
 import { stableJson } from "../runtime/stable-json.ts";
-import {
-  type ClusterCatalog,
-  type ClusterCatalogSpec,
-  LABELS_ANNOTATION,
-  NAME_LABEL,
-  nameLabelOf,
-  OWNER_ANNOTATION,
-} from "./cluster-catalog.ts";
+import { isCleared, LABELS_ANNOTATION, mirrorLabels } from "../guard/offers.ts";
+import { NAME_LABEL } from "../plan/catalog.ts";
+import { type ClusterCatalog, type ClusterCatalogSpec, nameLabelOf, OWNER_ANNOTATION } from "./cluster-catalog.ts";
 import { askedOwner, otherOwners, ownerOf, referenceTo } from "./ownership.ts";
 import type { NewMetadata, Observed, Write } from "./ports.ts";
 import { isServing, progressOf, statusWrite } from "./status.ts";
@@ -32,7 +27,8 @@ export function mirrorWrite(catalog: Catalog, observed: Observed): Write | undef
   if (!spec.olm) return target && { kind: "deleteMirror", target };
   const ref = revision?.image;
   const isMirror = ownerOf(target, "Catalog") !== undefined;
-  if (!revision || !ref || (!isMirror && obstacleOf(catalog, observed))) return undefined;
+  if (!revision || !ref) return undefined;
+  if (!isMirror && (obstacleOf(catalog, observed) || !isCleared(catalog, target))) return undefined;
 
   const wanted = metadataOf(catalog, target);
   const wantedSpec: ClusterCatalogSpec = {
@@ -54,11 +50,13 @@ export function mirrorWrite(catalog: Catalog, observed: Observed): Write | undef
 /** Labels that someone else has put on the mirror stay. */
 function metadataOf(catalog: Catalog, target: ClusterCatalog | undefined): Omit<NewMetadata, "name"> {
   const { [NAME_LABEL]: _, ...copied } = catalog.metadata.labels ?? {};
-  const { [LABELS_ANNOTATION]: before = "", ...annotations } = target?.metadata.annotations ?? {};
-  const others = Object.entries(target?.metadata.labels ?? {}).filter(([key]) => !before.split(",").includes(key));
+  const { [LABELS_ANNOTATION]: _before, ...annotations } = target?.metadata.annotations ?? {};
   const keys = Object.keys(copied).sort().join(",");
   return {
-    labels: { ...Object.fromEntries(others), ...copied, ...nameLabelOf(catalog.metadata.name) },
+    labels: {
+      ...mirrorLabels({ ...catalog, metadata: { ...catalog.metadata, labels: copied } }, target),
+      ...nameLabelOf(catalog.metadata.name),
+    },
     annotations: { ...annotations, ...(keys && { [LABELS_ANNOTATION]: keys }) },
     ownerReferences: [...(target ? otherOwners(target, "Catalog") : []), referenceTo("Catalog", catalog)],
   };
@@ -98,6 +96,9 @@ function obstacleOf(catalog: Catalog, { clusterCatalog, handover, defaultReadAcc
     const fix = `rename one of the two, or give it the annotation ${OWNER_ANNOTATION}=Catalog to put it under this Catalog`;
     return no("NameClash", `a ClusterCatalog named "${metadata.name}" exists and is not this Catalog's; ${fix}`);
   }
+  const difference = clusterCatalog && !isMirror ? differenceOf(catalog, clusterCatalog) : undefined;
+  if (difference)
+    return no("SettingsDiffer", `the ClusterCatalog "${metadata.name}" is left as it is, because ${difference}`);
   if (isProtected(spec, defaultReadAccess)) {
     const message = "this install's default read access is RBAC, and OLM sends no token; set spec.readAccess to Open";
     return no("ReadsProtected", message);
@@ -115,6 +116,20 @@ function obstacleOf(catalog: Catalog, { clusterCatalog, handover, defaultReadAcc
   if (isMirror ? status.revision : conditionOf(status, "Serving")?.status === "True") return undefined;
   const message = "it is offered once a revision is served, because an unserved catalog stops all of OLM's resolution";
   return no("NotServing", message);
+}
+
+/** Putting a ClusterCatalog under guard must change nothing for the extensions that use it. */
+function differenceOf({ metadata, spec }: Catalog, target: ClusterCatalog): string | undefined {
+  const { priority = 0, availabilityMode } = target.spec;
+  if (priority !== spec.olm?.priority) {
+    return `it has the priority ${priority}, and the Catalog ${spec.olm?.priority}; set spec.olm.priority to ${priority}, and change it afterwards if you wish`;
+  }
+  if (availabilityMode === "Unavailable")
+    return "it is Unavailable; make it Available, or give the Catalog another name";
+  const clash = Object.entries(target.metadata.labels ?? {}).find(
+    ([key, value]) => key !== NAME_LABEL && (metadata.labels?.[key] ?? value) !== value,
+  );
+  return clash && `it has the label ${clash.join("=")}, and the Catalog another value; give the Catalog the same`;
 }
 
 function no(reason: string, message: string): Offer {

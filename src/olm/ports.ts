@@ -52,6 +52,8 @@ export interface Olm {
   synced(): boolean;
   get(name: string): ClusterCatalog | undefined;
   list(): ClusterCatalog[];
+  /** Why `list` may be out of date. */
+  listError(): unknown;
   /** Whether the cluster has no ClusterCatalog resource. */
   isMissing(): boolean;
   handover(): Handover | undefined;

@@ -1,4 +1,5 @@
 import type { Catalog } from "../api/catalog.ts";
+import { policyOf } from "../api/spec.ts";
 import { type ClusterCatalog, hasMirrorRef } from "./cluster-catalog.ts";
 import { mirrorWrite } from "./mirror.ts";
 import { askedOwner, otherOwners, ownerOf, referenceTo } from "./ownership.ts";
@@ -24,10 +25,17 @@ export function transferWrite(
         ownerReferences: otherOwners(catalog, "ClusterCatalog"),
         labels: { ...labels, ...catalog.metadata.labels },
       },
-      spec: { ...catalog.spec, olm: { priority: clusterCatalog.spec.priority ?? 0 } },
+      spec: {
+        ...catalog.spec,
+        // `spec.olm` would otherwise change the policy.
+        publish: { ...catalog.spec.publish, policy: policyOf(catalog.spec).policy },
+        olm: { priority: clusterCatalog.spec.priority ?? 0 },
+      },
     };
   }
-  if (asked === "Catalog" && !isMirror && catalog.spec.olm) return mirrorWrite(catalog, observed) ?? "wait";
+  if (asked === "Catalog" && !isMirror && catalog.spec.olm) {
+    return mirrorWrite(catalog, observed) ?? freeze(clusterCatalog) ?? "wait";
+  }
   if (asked !== "ClusterCatalog" || isAdopted) return undefined;
   if (isMirror) {
     const metadata = { ownerReferences: otherOwners(clusterCatalog, "Catalog") };
@@ -43,4 +51,16 @@ export function transferWrite(
     publish: { ...publish, policy: "Automatic" as const, pinnedDigest: undefined },
   };
   return { kind: "updateCatalog", target: catalog, metadata: { ownerReferences }, spec };
+}
+
+/** Until the Catalog takes over, catalogd must not follow the tag: it pulls anew at each poll, and when it restarts. */
+function freeze(target: ClusterCatalog): Write | undefined {
+  const ref = target.status?.resolvedSource?.image.ref;
+  if (!ref || ref === target.spec.source.image?.ref) return undefined;
+  return {
+    kind: "updateMirror",
+    target,
+    metadata: {},
+    spec: { ...target.spec, source: { type: "Image", image: { ref } } },
+  };
 }

@@ -71,8 +71,25 @@ export class Candidates {
   }
 }
 
+/** A bundle's version, whose release may stand beside it or in its build metadata. */
+type Versioned = Partial<Pick<Installed, "version" | "release">>;
+
+/** Equal for two bundles of one version and release, however each writes it. */
+export function versionKey({ version = "", release }: Versioned): string {
+  const parsed = parseVersion(version);
+  return parsed ? identityOf(parsed, release) : version;
+}
+
+export function isLower(a: Versioned, b: Versioned): boolean {
+  const [first, second] = [a, b].map(({ version = "", release }) => {
+    const parsed = parseVersion(version);
+    return parsed && { ...parsed, build: release ?? parsed.build };
+  });
+  return first !== undefined && second !== undefined && compareReleases(first, second) < 0;
+}
+
 /** OLM's order of versions, in which build metadata that can be a release is one. */
-export function compareReleases(a: Version, b: Version): number {
+function compareReleases(a: Version, b: Version): number {
   return compareVersions(a, b) || compareLists(releaseOf(a), releaseOf(b));
 }
 

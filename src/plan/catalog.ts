@@ -21,7 +21,8 @@ export interface UnreadableCatalog {
   reason: string;
 }
 
-const NAME_LABEL = "olm.operatorframework.io/metadata.name";
+/** ClusterExtensions select a catalog by name through this label. */
+export const NAME_LABEL = "olm.operatorframework.io/metadata.name";
 
 export function byPackage(graphs: readonly PackageGraph[]): Map<string, PackageGraph> {
   return new Map(graphs.map((graph) => [graph.name, graph]));

@@ -34,6 +34,14 @@ export function explain(extension: Extension, catalogs: readonly OlmCatalog[], r
       const fix = name === reached?.name ? "remove the property from the catalog" : `${PIN}, or remove the property`;
       return `OLM picks ${quote(name)} and refuses it, because it declares a dependency (${dependency}); ${fix}`;
     }
+    case "apiServices":
+      return `OLM picks ${quote(end.pick.bundle.name)} and refuses it, because it owns API services; ${PIN}`;
+    case "installMode": {
+      const fix = `${PIN}, or set spec.config.inline.watchNamespace to suit the bundle`;
+      return `OLM picks ${quote(end.pick.bundle.name)} and refuses it, because it lacks the install mode ${extension.installMode}; ${fix}`;
+    }
+    case "malformed":
+      return `OLM cannot load package ${quote(extension.package)} from catalog ${quote(end.catalog)}: ${printable(end.fault)}`;
     case "tie": {
       const names = firstFew(end.picks.map(({ catalog }) => quote(catalog.name)));
       const fix = "give one a higher priority, or select one in spec.source.catalog.selector";
@@ -83,19 +91,10 @@ function cycleBehind({ channels }: PackageGraph, start: string): string | undefi
   return undefined;
 }
 
-/** What OLM judges from a bundle's image, so that the catalog only predicts it, and what is deprecated. */
-export function warningsOf({ channels, installMode }: Extension, { steps, end }: Resolution): string[] {
+/** What is deprecated of the bundle on which it settles. */
+export function warningsOf({ channels }: Extension, { end }: Resolution): string[] {
+  if (end.kind !== "settled") return [];
   const warnings: string[] = [];
-  const withServices = steps.find(({ bundle }) => bundle.ownsApiServices);
-  if (withServices)
-    warnings.push(`${quote(withServices.bundle.name)} owns API services, so OLM is likely to refuse it`);
-  const withoutMode = steps.find(({ bundle }) => bundle.installModes?.includes(installMode) === false);
-  if (withoutMode) {
-    warnings.push(
-      `${quote(withoutMode.bundle.name)} lacks the install mode ${installMode}, so OLM is likely to refuse it`,
-    );
-  }
-  if (end.kind !== "settled") return warnings;
 
   const { graph, bundle } = end.pick;
   const through = graph.channels.filter(({ entries }) => entries.some(({ name }) => name === bundle.name));

@@ -5,6 +5,7 @@ import { type LabelSelector, labelSelector } from "./selector.ts";
 /** What OLM's resolver reads of a ClusterExtension. */
 export interface Extension {
   name: string;
+  uid?: string;
   package: string;
   version?: string;
   channels: string[];
@@ -13,6 +14,24 @@ export interface Extension {
   /** The install mode that its configuration asks for. */
   installMode: "AllNamespaces" | "OwnNamespace" | "SingleNamespace";
   installed?: Installed;
+  /** Whether OLM is at work on a bundle that it picked earlier, and will go on with it whatever the catalogs say. */
+  isRollingOut?: true;
+  /** Why its status does not show what is installed. */
+  doubt?: string;
+  remembered?: Remembered;
+}
+
+/** What catalogs said of an extension's bundles when they had them. */
+export interface Remembered {
+  installed?: KnownBundle;
+  /** The step that OLM was to take next. */
+  next?: KnownBundle;
+}
+
+export interface KnownBundle extends Installed {
+  /** Each `GROUP/VERSION/KIND` that it provides. Absent when no catalog has described it. */
+  apis?: string[];
+  catalog?: string;
 }
 
 export interface Installed {
@@ -20,13 +39,16 @@ export interface Installed {
   version: string;
   /** Only an OLM with the feature gate `BundleReleaseSupport` reports it. */
   release?: string;
+  image?: string;
 }
 
 const text = z.string({
   error: ({ input }) => (input === undefined ? "is missing" : "must be text; put it in quotes"),
 });
 
-const named = z.object({ metadata: z.object({ name: text.min(1) }) });
+const named = z.object({ metadata: z.object({ name: text.min(1), uid: text.nullish() }) });
+
+const condition = z.object({ type: text, status: z.unknown(), reason: text.nullish(), message: text.nullish() });
 
 const clusterExtension = named.extend({
   spec: z.object({
@@ -44,6 +66,8 @@ const clusterExtension = named.extend({
   }),
   status: z
     .object({
+      conditions: z.array(condition).nullish(),
+      activeRevisions: z.array(z.unknown()).nullish(),
       install: z.object({ bundle: z.object({ name: text, version: text, release: text.optional() }) }).nullish(),
     })
     .nullish(),
@@ -61,13 +85,34 @@ export function readExtension(object: unknown): Extension {
   const watched = data.spec.config?.inline?.watchNamespace;
   return {
     name: data.metadata.name,
+    uid: data.metadata.uid ?? undefined,
     package: catalog.packageName,
     version: catalog.version || undefined,
     channels: catalog.channels ?? [],
     selector: catalog.selector ?? {},
     selfCertified: catalog.upgradeConstraintPolicy === "SelfCertified",
     installMode: !watched ? "AllNamespaces" : watched === data.spec.namespace ? "OwnNamespace" : "SingleNamespace",
-    installed: data.status?.install?.bundle,
+    ...stateOf(data.status),
+  };
+}
+
+function stateOf(
+  status: z.infer<typeof clusterExtension>["status"],
+): Pick<Extension, "installed" | "isRollingOut" | "doubt"> {
+  const [installed, progressing] = ["Installed", "Progressing"].map((name) =>
+    status?.conditions?.find(({ type }) => type === name),
+  );
+  const bundle = status?.install?.bundle;
+  const image = /^Installed bundle (\S+) successfully$/.exec(installed?.message ?? "")?.[1];
+  const isRollingOut =
+    ["RollingOut", "ProgressDeadlineExceeded"].includes(progressing?.reason ?? "") ||
+    (status?.activeRevisions?.length ?? 0) > 1;
+  // OLM drops status.install on any error in reading its releases.
+  const isInDoubt = installed?.status === "Unknown" || (installed?.status === "True" && !bundle);
+  return {
+    installed: bundle && { ...bundle, ...(image && { image }) },
+    ...(isRollingOut && { isRollingOut }),
+    ...(isInDoubt && { doubt: "OLM cannot tell what it has installed; see the condition Installed" }),
   };
 }
 

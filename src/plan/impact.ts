@@ -1,13 +1,8 @@
-import type { BundleGraph, PackageGraph } from "../fbc/graph.ts";
-import { parseVersion } from "../fbc/version.ts";
-import { firstFew, quote } from "../fbc/wording.ts";
-import { type Candidate, compareReleases } from "./candidates.ts";
-import { matchedBy, type OlmCatalog, type UnreadableCatalog, unreadableFor, usedBy } from "./catalog.ts";
+import { matchedBy, type OlmCatalog, type UnreadableCatalog, unreadableFor } from "./catalog.ts";
 import type { Extension } from "./extension.ts";
-import { type ExtensionPlan, isFailure, planOf } from "./plan.ts";
-import { type Resolution, resolve } from "./resolve.ts";
-
-export type Harm = "Unresolvable" | "ImageChanged" | "CatalogChanged" | "Downgrade" | "ApiRemoved";
+import { type Harm, harmsOf } from "./harms.ts";
+import type { ExtensionPlan } from "./plan.ts";
+import { Side } from "./side.ts";
 
 export interface ExtensionImpact {
   name: string;
@@ -19,34 +14,47 @@ export interface ExtensionImpact {
   reasons: string[];
 }
 
+/** Something that could not be told. `reason` names no extension, since anyone may read it in a status. */
+export interface Doubt {
+  extension?: string;
+  reason: string;
+}
+
 export interface Impact {
-  /** Those whose plan changes. */
+  /** Those whose plan changes, or that are harmed. */
   extensions: ExtensionImpact[];
-  /** The unreadable catalogs that are used by an extension whose package changes. With any, the impact is not known. */
+  /** The unreadable catalogs that are used by an extension whose package changes. */
   unreadable: UnreadableCatalog[];
+  doubts: Doubt[];
 }
 
-/** An extension under one set of catalogs. */
-interface Side extends Resolution {
-  plan: ExtensionPlan;
-  /** The installed bundle, as the catalogs describe it. */
-  own?: { catalog: string; graph: PackageGraph; bundle: BundleGraph };
-}
+export const NO_IMPACT: Impact = { extensions: [], unreadable: [], doubts: [] };
 
-/** What changes for the extensions when the catalogs change from `before` to `after`. */
+/**
+ * What changes for the extensions when the catalogs change from `before` to `after`.
+ * Those that `mustSettle` names count as harmed unless they then settle on a bundle.
+ */
 export function impact(
   extensions: readonly Extension[],
   before: readonly OlmCatalog[],
   after: readonly OlmCatalog[],
+  mustSettle: ReadonlySet<string> = new Set(),
 ): Impact {
-  const touched = extensions.filter((extension) => inputsOf(extension, before) !== inputsOf(extension, after));
+  const touched = extensions.filter(
+    (extension) => mustSettle.has(extension.name) || inputsOf(extension, before) !== inputsOf(extension, after),
+  );
   const unreadable = [...unreadableFor(touched, before), ...unreadableFor(touched, after)];
+  return joinImpacts([
+    { ...NO_IMPACT, unreadable },
+    ...touched.map((extension) => impactOn(extension, before, after, mustSettle.has(extension.name))),
+  ]);
+}
+
+export function joinImpacts(impacts: Impact[]): Impact {
   return {
-    extensions: touched.flatMap((extension) => {
-      const earlier = sideOf(extension, before);
-      return compare(extension, earlier, sideOf(extension, after, earlier.own?.catalog));
-    }),
-    unreadable: [...new Map(unreadable.map((each) => [each.catalog, each])).values()],
+    extensions: impacts.flatMap(({ extensions }) => extensions),
+    unreadable: [...new Map(impacts.flatMap(({ unreadable }) => unreadable).map((it) => [it.catalog, it])).values()],
+    doubts: impacts.flatMap(({ doubts }) => doubts),
   };
 }
 
@@ -64,85 +72,32 @@ function inputsOf(extension: Extension, catalogs: readonly OlmCatalog[]): string
   return JSON.stringify(inputs);
 }
 
-/** `home` is the catalog in which the other side found the installed bundle. */
-function sideOf(extension: Extension, catalogs: readonly OlmCatalog[], home?: string): Side {
-  const resolution = resolve(extension, catalogs);
-  const { steps, end } = resolution;
-  // No status says which catalog it came from. The likeliest is the one that OLM turns to first.
-  const first = steps[0] ?? ("pick" in end ? end.pick : undefined);
-  const others = usedBy(extension, catalogs).filter(({ name }) => home === undefined || name === home);
-  const [own] = [...(first ? [first.catalog] : []), ...others].flatMap((catalog) => {
-    const graph = catalog.packages.get(extension.package);
-    const bundle = graph?.bundles.find(({ name }) => name === extension.installed?.name);
-    return graph && bundle ? { catalog: catalog.name, graph, bundle } : [];
-  });
-  return { ...resolution, plan: planOf(extension, catalogs, resolution), own };
-}
-
-function compare(extension: Extension, before: Side, after: Side): ExtensionImpact | [] {
-  const known = new Set(before.steps.map(({ bundle }) => bundle.name));
-  const isNew = ({ bundle }: Candidate): boolean => !known.has(bundle.name);
-  const reasons: [Harm, string | undefined][] = [
-    ["Unresolvable", isFailure(after.plan.outcome) && !isFailure(before.plan.outcome) ? after.plan.message : undefined],
-    ["ImageChanged", imageChange(before.own?.bundle, after.own?.bundle)],
-    ["CatalogChanged", catalogChange(before.plan, after.plan)],
-    ["Downgrade", downgrade(extension, after.steps, isNew)],
-    ["ApiRemoved", apiRemoval(before.own ?? after.own, after.steps.filter(isNew))],
-  ];
-  const found = reasons.flatMap(([harm, reason]) => (reason ? { harm, reason } : []));
-  if (found.length === 0 && gistOf(before.plan) === gistOf(after.plan)) return [];
-  return {
+function impactOn(
+  extension: Extension,
+  earlier: readonly OlmCatalog[],
+  later: readonly OlmCatalog[],
+  mustSettle: boolean,
+): Impact {
+  const [before, after] = [new Side(extension, earlier), new Side(extension, later)];
+  const { harms, doubt } = harmsOf({ extension, before, after, mustSettle });
+  const found: ExtensionImpact = {
     name: extension.name,
     package: extension.package,
     before: before.plan,
     after: after.plan,
-    harms: found.map(({ harm }) => harm),
-    reasons: found.map(({ reason }) => reason),
+    harms: harms.map(([harm]) => harm),
+    reasons: harms.map(([, reason]) => reason),
+  };
+  return {
+    extensions: isHarmed(found) || !isSamePlan(before.plan, after.plan) ? [found] : [],
+    unreadable: [],
+    doubts: doubt ? [{ extension: extension.name, reason: doubt }] : [],
   };
 }
 
-function gistOf({ steps, outcome, catalog, warnings }: ExtensionPlan): string {
-  return JSON.stringify([steps, outcome, catalog, warnings]);
-}
-
-function imageChange(before?: BundleGraph, after?: BundleGraph): string | undefined {
-  if (!before || !after || before.image === after.image) return undefined;
-  return `the image of the installed ${quote(after.name)} changes from ${quote(before.image ?? "")} to ${quote(after.image ?? "")}`;
-}
-
-function catalogChange(before: ExtensionPlan, after: ExtensionPlan): string | undefined {
-  const from = before.catalog ?? before.steps.at(-1)?.catalog;
-  const to = after.catalog ?? after.steps.at(-1)?.catalog;
-  return from && to && from !== to ? `it would come from catalog ${quote(to)} in place of ${quote(from)}` : undefined;
-}
-
-function downgrade(
-  { installed }: Extension,
-  steps: Candidate[],
-  isNew: (step: Candidate) => boolean,
-): string | undefined {
-  let previous = installed?.version ?? "";
-  for (const step of steps) {
-    const from = parseVersion(previous);
-    if (isNew(step) && from && step.version && compareReleases(step.version, from) < 0) {
-      return `it would go down from ${previous} to ${step.bundle.version}`;
-    }
-    previous = step.bundle.version ?? "";
-  }
-  return undefined;
-}
-
-function apiRemoval(own: Side["own"], steps: Candidate[]): string | undefined {
-  const apisOf = ({ graph, bundle }: Pick<Candidate, "graph" | "bundle">): string[] =>
-    graph.apis?.[bundle.apisHash ?? ""] ?? [];
-  const provided = own ? apisOf(own) : [];
-  const checked = new Set<string | undefined>();
-  for (const step of steps) {
-    if (checked.has(step.bundle.apisHash)) continue;
-    checked.add(step.bundle.apisHash);
-    const kept = new Set(apisOf(step));
-    const dropped = provided.filter((api) => !kept.has(api));
-    if (dropped.length > 0) return `${quote(step.bundle.name)} no longer provides ${firstFew(dropped.map(quote))}`;
-  }
-  return undefined;
+function isSamePlan(a: ExtensionPlan, b: ExtensionPlan): boolean {
+  const [first, second] = [a, b].map(({ steps, outcome, catalog, warnings }) =>
+    JSON.stringify([steps, outcome, catalog, warnings]),
+  );
+  return first === second;
 }

@@ -22,7 +22,7 @@ export interface ExtensionPlan {
   /** The catalog of the bundle on which it settles. */
   catalog?: string;
   warnings: string[];
-  /** It uses a catalog that could not be read, so the rest holds only for the other catalogs. */
+  /** It uses a catalog that could not be read, or its own state is in doubt. The message says which. */
   incomplete?: true;
 }
 
@@ -45,7 +45,10 @@ export function planOf(extension: Extension, catalogs: readonly OlmCatalog[], re
   const { installed } = extension;
   const { steps, end } = resolution;
   const unread = unreadableFor([extension], catalogs).map(({ catalog }) => catalog);
-  const proviso = unread.length > 0 ? `not known without ${unread.join(", ")}; by the other catalogs alone: ` : "";
+  const proviso = [
+    unread.length > 0 ? `not known without ${unread.join(", ")}; by the other catalogs alone: ` : "",
+    extension.doubt ? `not known, because ${extension.doubt}; by its status alone: ` : "",
+  ].join("");
   return {
     name: extension.name,
     package: extension.package,
@@ -59,7 +62,7 @@ export function planOf(extension: Extension, catalogs: readonly OlmCatalog[], re
     message: proviso + explain(extension, catalogs, resolution),
     ...(end.kind === "settled" && { catalog: end.pick.catalog.name }),
     warnings: warningsOf(extension, resolution),
-    ...(unread.length > 0 && { incomplete: true }),
+    ...(proviso && { incomplete: true }),
   };
 }
 
@@ -75,6 +78,8 @@ function outcomeOf({ installed }: Extension, { steps, end }: Resolution): Outcom
     case "tie":
       return "Ambiguous";
     case "dependency":
+    case "apiServices":
+    case "installMode":
       return "Unsupported";
     default:
       return "NoBundle";

@@ -7,6 +7,8 @@ import { codeOf, ignoringFullDisk } from "../api/failure.ts";
 export interface DataDirectory {
   store: string;
   catalogs: string;
+  /** The file that remembers the extensions' bundles. */
+  installed: string;
   scratch: string;
   /** Mixed into the hashes of Secrets, so that nobody who reads a status can test guesses against them. */
   salt: string;
@@ -32,6 +34,7 @@ export async function openDataDirectory(path: string | undefined): Promise<DataD
   return {
     store: join(home, "store"),
     catalogs: join(home, "catalogs"),
+    installed: join(home, "installed.json"),
     scratch,
     salt: await saltOf(join(home, "salt")),
     async close() {

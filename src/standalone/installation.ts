@@ -1,30 +1,51 @@
-import { listingOf } from "../api/content.ts";
-import type { Catalogs, Installation } from "../controller/ports.ts";
-import type { Extension } from "../plan/extension.ts";
-import { offersOfListings } from "../plan/offers.ts";
+import { existsSync, readFileSync } from "node:fs";
+import { rename, writeFile } from "node:fs/promises";
+import type { Installation } from "../controller/ports.ts";
+import type { OlmObjects } from "../guard/account.ts";
+import { type Memory, memory } from "../guard/memory.ts";
 
-/** With no cluster, the ClusterExtensions among the manifests are what is installed. */
+/** With no cluster, the ClusterExtensions among the manifests are what is installed, and the memory is a file. */
 export class FileInstallation implements Installation {
-  readonly #catalogs: Catalogs;
+  readonly #file: string;
   readonly #listeners: (() => void)[] = [];
-  #extensions: Extension[] = [];
+  #extensions: unknown[] = [];
+  /** Undefined when its file is damaged. */
+  #memory: Memory | undefined;
 
-  constructor(catalogs: Catalogs) {
-    this.#catalogs = catalogs;
+  constructor(file: string) {
+    this.#file = file;
+    try {
+      this.#memory = existsSync(file) ? memory.parse(JSON.parse(readFileSync(file, "utf8"))) : {};
+    } catch {
+      this.#memory = undefined;
+    }
   }
 
-  declare(extensions: Extension[]): void {
+  declare(extensions: unknown[]): void {
     if (extensions === this.#extensions) return;
     this.#extensions = extensions;
-    for (const listener of this.#listeners) listener();
+    this.#announce();
   }
 
-  current(): NonNullable<ReturnType<Installation["current"]>> {
-    return { extensions: this.#extensions, offers: offersOfListings(this.#catalogs.list().map(listingOf)) };
+  objects(): OlmObjects {
+    if (!this.#memory)
+      return { kind: "unreadable", why: "installed.json in the data folder is damaged; delete it and start again" };
+    return { kind: "listed", extensions: this.#extensions, memory: this.#memory };
+  }
+
+  async remember(remembered: Memory): Promise<void> {
+    const partial = `${this.#file}.partial`;
+    await writeFile(partial, JSON.stringify(remembered), { flush: true });
+    await rename(partial, this.#file);
+    this.#memory = remembered;
+    this.#announce();
   }
 
   onChange(listener: () => void): void {
     this.#listeners.push(listener);
-    this.#catalogs.onChange(listener);
+  }
+
+  #announce(): void {
+    for (const listener of this.#listeners) listener();
   }
 }

@@ -39,7 +39,8 @@ export interface Manifests {
   catalogs: DeclaredCatalog[];
   /** Secrets and ConfigMaps, by `KIND/NAME`. */
   objects: Map<string, ObjectData>;
-  extensions: Extension[];
+  /** ClusterExtension objects, each known to be sound. */
+  extensions: unknown[];
 }
 
 /** Objects of other kinds are passed over, so that the folder which a cluster gets can be served as it is. */
@@ -51,7 +52,8 @@ export function parseManifests(files: ManifestFiles): Manifests {
       const { metadata, spec } = parseAs(catalog, object);
       manifests.catalogs.push({ ...metadata, spec });
     } else if (kind === "ClusterExtension") {
-      manifests.extensions.push(readExtension(object));
+      readExtension(object);
+      manifests.extensions.push(object);
     } else if (kind) {
       const parsed = parseAs(dataObject, object);
       manifests.objects.set(`${kind}/${parsed.metadata.name}`, dataOf(kind, parsed));

@@ -142,7 +142,10 @@ describe("the impact of an update, with the takeover in place", () => {
 
   test.each(HARMFUL)("one that %s is held", async (_, records, { name }) => {
     const { revision, proposed } = await offer("main", records);
-    expect([revision.digest, proposed.impact]).toEqual([revisionOf(BEFORE), { affected: 1, harmed: 1, names: [name] }]);
+    expect([revision.digest, proposed.impact]).toEqual([
+      revisionOf(BEFORE),
+      { verdict: "Harmful", affected: 1, harmed: 1, names: [name] },
+    ]);
   });
 
   test("diff says which extension upgrades and which breaks", async () => {

@@ -26,6 +26,9 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [olm.operatorframework.io], resources: [clustercatalogs, clusterextensions], verbs: [list]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-installed], verbs: [get]}
   - target: { kind: StatefulSet, name: catalog-unpacker }
     patch: |
       - {op: add, path: /spec/template/spec/containers/0/args/-, value: --tls-dir=/var/run/certificate}

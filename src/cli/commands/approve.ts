@@ -4,7 +4,8 @@ import { edit } from "../remote/edit.ts";
 import { addEditFlags, type EditFlags, parseCatalogName, parseDigest, yesOption } from "../flags/remote.ts";
 
 const EXAMPLES = `
-Name the digest that you reviewed, so that a revision that arrived since is not approved in its place.
+Name the digest that you reviewed, so that a revision that arrived since is not approved in its place. With no terminal,
+an update that does harm, or whose impact is not known, needs the digest or --yes.
 
 Examples:
   kubectl catalog diff --catalog community
@@ -19,6 +20,6 @@ export function approveCommand(): Command {
   return addEditFlags(command.addOption(yesOption()))
     .addHelpText("after", EXAMPLES)
     .action((name: string, digest: string | undefined, flags: EditFlags) =>
-      edit(name, flags, (catalog) => approval(catalog, digest)),
+      edit(name, { ...flags, isBlind: digest === undefined }, (catalog) => approval(catalog, digest)),
     );
 }

@@ -120,7 +120,7 @@ function narrowed({ diff: whole, impact }: Comparison, { include, exclude }: Dif
 }
 
 async function report({ diff: changes, impact }: Comparison, flags: DiffFlags, signal?: AbortSignal): Promise<void> {
-  const first = impact?.total ? `${renderImpact(impact, impact.total)}\n` : "";
+  const first = impact && (impact.total > 0 || dangerOf(impact)) ? `${renderImpact(impact, impact.total)}\n` : "";
   if (flags.format === "json") await printJson({ ...changes, ...impactFields(impact) }, signal);
   else await print(first + renderDiff(changes, flags), signal);
   if (!flags.failOnHarm) return;

@@ -2,9 +2,9 @@ import { Command, InvalidArgumentError } from "commander";
 import { quote } from "../../fbc/wording.ts";
 import { byPackage, type OlmCatalog } from "../../plan/catalog.ts";
 import type { Extension } from "../../plan/extension.ts";
-import { reachesOlm, withRevision } from "../../plan/offers.ts";
+import { type Account, type KnownAccount, reachesOlm } from "../../guard/account.ts";
 import { type Plan, plan as planOf } from "../../plan/plan.ts";
-import { planOfSurvey } from "../../plan/survey.ts";
+import { planOfSurvey, withRevision } from "../../guard/survey.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 import {
   addCatalogFlags,
@@ -18,7 +18,7 @@ import { extensionsIn } from "../impact.ts";
 import { print, printJson, tell } from "../output.ts";
 import { renderPlan } from "../plan-text.ts";
 import { openReader } from "../remote/reader.ts";
-import { installedAt, surveyOf } from "../remote/survey.ts";
+import { accountAt, surveyOf } from "../remote/survey.ts";
 import { graphsOfSource } from "../source-graphs.ts";
 import { UsageError } from "../usage-error.ts";
 
@@ -75,7 +75,7 @@ async function planSources(
   const stray = [...(flags.priority?.keys() ?? [])].find((name) => !sources.has(name));
   if (stray) throw new UsageError(`--priority names ${quote(stray)}, but no --source has that name`);
   const { kubeconfig, context } = flags;
-  const extensions = given ?? orRefuse(await installedAt(await openReader({ kubeconfig, context })));
+  const extensions = given ?? orRefuse(await accountAt(await openReader({ kubeconfig, context }))).extensions;
   const signal = interruptSignal();
   const catalogs: OlmCatalog[] = [];
   for (const [name, source] of sources) {
@@ -87,22 +87,21 @@ async function planSources(
 
 async function planServed(given: Extension[] | undefined, flags: PlanFlags): Promise<Plan> {
   const reader = await openReader(flags);
-  const survey = await surveyOf(reader, given ?? orRefuse(await installedAt(reader)));
-  let { offers } = survey;
+  let survey = surveyOf(reader, orRefuse(await accountAt(reader, given)));
   for (const name of flags.proposed ?? []) {
     const listing = await reader.get(name);
     const { proposed } = listing.status;
     if (!proposed) tell(`Catalog "${name}" has no proposed revision, so it is taken as it is served.`);
-    else if (!reachesOlm(offers, listing))
-      tell(`Catalog "${name}" is not offered to OLM, so it has no part in the plan.`);
-    offers = withRevision(offers, listing, proposed?.digest);
+    else if (!reachesOlm(survey, name)) tell(`Catalog "${name}" is not offered to OLM, so it has no part in the plan.`);
+    survey = withRevision(survey, name, proposed?.digest);
   }
-  if (offers.length === 0) tell("warning: OLM is offered no catalog; a Catalog needs spec.olm for that");
-  return planOfSurvey({ ...survey, offers });
+  if (survey.offers.length === 0) tell("warning: OLM is offered no catalog; a Catalog needs spec.olm for that");
+  return planOfSurvey(survey);
 }
 
-function orRefuse(extensions: Extension[] | undefined): Extension[] {
-  if (extensions) return extensions;
+function orRefuse(account: Account): KnownAccount {
+  if (account.kind === "known") return account;
+  if (account.kind === "unreadable") throw new Error(account.why);
   throw new Error("this cluster has no ClusterExtension resource; install OLM v1, or pass -f with manifests");
 }
 

@@ -64,7 +64,7 @@ export function addEditFlags(command: Command): Command {
 
 /** For the edits that may change which revision is served. */
 export function yesOption(): Option {
-  return new Option("-y, --yes", "on a terminal, do not ask before a change that harms an installed extension");
+  return new Option("-y, --yes", "do not ask before a change that harms an installed extension, or may");
 }
 
 export function extensionsOption(): Option {

@@ -2,12 +2,12 @@ import type { IncomingMessage, ServerResponse } from "node:http";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import type { Catalog } from "../../api/catalog.ts";
-import { messageOf } from "../../api/failure.ts";
 import type { PackageGraph } from "../../api/graph.ts";
 import type { PageState } from "../../api/page.ts";
 import { keptRevisions } from "../../api/status.ts";
 import { apply, awaitOutcome } from "../../edit/apply.ts";
 import { changeAsShown } from "../../edit/shown.ts";
+import { accountOf } from "../../guard/account.ts";
 import { parseJson, readAtMost } from "../../http/body.ts";
 import { UNTRUSTED_IMAGE } from "../../server/content/content.ts";
 import { Refusal } from "../../server/http/refusal.ts";
@@ -47,16 +47,9 @@ export class ClusterBackend {
   }
 
   async state(): Promise<PageState> {
-    const cluster = this.#cluster;
-    const [catalogs, olm] = await Promise.all([
-      cluster.list(),
-      Promise.all([cluster.extensions(), cluster.clusterCatalogs()]).then(
-        ([extensions = [], clusterCatalogs]) => ({ extensions, clusterCatalogs }),
-        (error: unknown) => ({ withoutExtensions: `What is installed cannot be shown: ${messageOf(error)}` }),
-      ),
-    ]);
+    const catalogs = await this.#cluster.list();
     this.#catalogs = catalogs;
-    return { canEdit: true, catalogs, ...olm };
+    return { canEdit: true, catalogs, account: accountOf(catalogs, await this.#cluster.olmObjects(catalogs)) };
   }
 
   async graphsOfCatalogd(parameters: URLSearchParams): Promise<PackageGraph[]> {

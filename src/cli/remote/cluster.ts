@@ -1,12 +1,15 @@
-import type { AuthenticationV1TokenRequest } from "@kubernetes/client-node";
+import type { AuthenticationV1TokenRequest, V1ConfigMap } from "@kubernetes/client-node";
 import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
+import { keptRevisions } from "../../api/status.ts";
 import { CatalogError, Connection } from "../../client/connection.ts";
 import type { Send } from "../../client/send.ts";
 import { graphsOfCatalogd } from "../../fbc/catalogd-graphs.ts";
 import type { PackageGraph } from "../../fbc/graph.ts";
-import { type Extension, readExtension } from "../../plan/extension.ts";
-import type { ClusterCatalogObject } from "../../plan/offers.ts";
+import type { OlmObjects } from "../../guard/account.ts";
+import type { Memory } from "../../guard/memory.ts";
+import type { ClusterCatalogObject } from "../../guard/offers.ts";
+import { decodeMemory, MEMORY_CONFIG_MAP } from "../../kube/adapters/memory.ts";
 import { ApiError, ignoring, KubeApi } from "../../kube/client/api.ts";
 import { UsageError } from "../usage-error.ts";
 import type { ClusterFlags, ServiceAccount } from "../flags/remote.ts";
@@ -46,8 +49,32 @@ export class Cluster {
     return this.#items(`${OLM_PATH}/clustercatalogs`);
   }
 
-  async extensions(): Promise<Extension[] | undefined> {
-    return (await this.#items(`${OLM_PATH}/clusterextensions`))?.map(readExtension);
+  /** The Catalogs tell where the controller runs. */
+  async olmObjects(catalogs: Catalog[], { withExtensions = true } = {}): Promise<OlmObjects> {
+    try {
+      const [extensions, clusterCatalogs] = await Promise.all([
+        withExtensions ? this.#items(`${OLM_PATH}/clusterextensions`) : [],
+        this.clusterCatalogs(),
+      ]);
+      if (!extensions) return { kind: "absent" };
+      return {
+        kind: "listed",
+        extensions,
+        clusterCatalogs,
+        memory: extensions.length > 0 ? await this.#memory(catalogs) : {},
+      };
+    } catch (error) {
+      return { kind: "unreadable", why: messageOf(error) };
+    }
+  }
+
+  async #memory(catalogs: Catalog[]): Promise<Memory> {
+    const [revision] = catalogs.flatMap(({ status }) => keptRevisions(status));
+    if (!revision) return {};
+    // An image's host is the controller's own Service, whatever address readers are given.
+    const [, namespace] = serviceOf(revision.image ? `https://${revision.image}` : revision.url).host.split(".");
+    const path = `/api/v1/namespaces/${namespace}/configmaps/${MEMORY_CONFIG_MAP}`;
+    return decodeMemory(await this.#api.get<V1ConfigMap>(path).catch(ignoring("NotFound")));
   }
 
   /** Reads from the catalogd behind a ClusterCatalog's `status.urls.base`. */

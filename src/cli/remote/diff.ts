@@ -23,15 +23,16 @@ export async function diffKept(
   const reader = await openReader(flags);
   const listing = await reader.get(name);
   const [from, to] = sidesOf(listing, digests);
-  const { proposed } = listing.status;
+  const { proposed, offering } = listing.status;
   if (digests.length === 0 && !proposed) tell(`Catalog "${name}" has no proposed revision.`);
   else tell(`From ${from ? shortDigest(from.digest) : "nothing"} to ${shortDigest(to.digest)}`);
   if (to === proposed) tell(`Proposed: ${proposed.message}`);
+  else if (from === to && offering?.message) tell(`Held: ${offering.message}`);
   const move = { from: from?.digest, to: to.digest };
   return { diff: await diffOf(reader, listing, move), impact: await assess(reader, listing, move, extensions) };
 }
 
-async function diffOf(
+export async function diffOf(
   reader: Reader,
   listing: CatalogListing,
   { from, to }: { from?: string; to: string },

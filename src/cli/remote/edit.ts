@@ -5,6 +5,12 @@ import { conditionOf } from "../../api/status.ts";
 import { apply, awaitOutcome, type Decide } from "../../edit/apply.ts";
 import type { Change } from "../../edit/changes.ts";
 import { countOf } from "../../fbc/wording.ts";
+import { shortDigest } from "../../api/revisions.ts";
+import type { Judgement } from "../../guard/harm-hold.ts";
+import type { Hold } from "../../guard/policy.ts";
+import { holdAfterEdit } from "../../guard/preview.ts";
+import { verdictOf } from "../../plan/verdict.ts";
+import { diffOf } from "./diff.ts";
 import type { EditFlags } from "../flags/remote.ts";
 import { type Assessment, dangerOf, impactFields } from "../impact.ts";
 import { print, printJson, tell } from "../output.ts";
@@ -14,39 +20,58 @@ import type { Cluster } from "./cluster.ts";
 import { clusterReader, openCluster } from "./reader.ts";
 import { assess } from "./survey.ts";
 
-/** Shows the impact of one change to a Catalog, makes it, waits for it to take effect and prints the result. */
-export async function edit(name: string, flags: EditFlags, decide: Decide): Promise<void> {
+/**
+ * Shows the impact of one change to a Catalog, makes it, waits for it to take effect and prints the result.
+ * `isBlind` is for an approval that names no digest, which with no terminal nobody may have reviewed.
+ */
+export async function edit(name: string, flags: EditFlags & { isBlind?: boolean }, decide: Decide): Promise<void> {
   const cluster = await openCluster(flags);
   const before = await cluster.get(name);
   const change = decide(before);
-  const impact = await showImpact(cluster, before, change, flags);
-  const danger = impact && dangerOf(impact);
+  const { impact, hold } = await preview(cluster, before, change);
+  if (hold) tell(`What is served does not change: ${hold.message}`);
+  else if (impact) await showImpact(impact, flags);
+  const danger = impact && !hold && dangerOf(impact);
   if (danger) tell(`warning: this ${danger}`);
   if (flags.dryRun) return printManifest(name, change, flags);
-  if (danger && !flags.yes && process.stdin.isTTY && process.stderr.isTTY && !(await agrees("Go ahead? [y/N] "))) {
-    throw new Error(`catalog "${name}" was left as it is`);
+  if (danger && !flags.yes) {
+    const hasTerminal = process.stdin.isTTY && process.stderr.isTTY;
+    if (hasTerminal && !(await agrees("Go ahead? [y/N] "))) throw new Error(`catalog "${name}" was left as it is`);
+    if (!hasTerminal && flags.isBlind) {
+      const fix = `name the digest that you reviewed, ${shortDigest(change.serves ?? "")}, or pass --yes`;
+      throw new Error(`catalog "${name}" was left as it is, since there is no terminal to ask on; ${fix}`);
+    }
   }
   const onWait = (message: string): void => tell(`waiting: ${message}`);
   const after = await awaitOutcome(cluster, await apply(cluster, before, decide), { timeout: flags.timeout, onWait });
-  if (flags.format === "json") return printJson({ ...listingOf(after), ...impactFields(impact) });
+  if (flags.format === "json") return printJson({ ...listingOf(after), ...impactFields(hold ? undefined : impact) });
   return print(renderTable(resultRows(before, after)));
 }
 
-async function showImpact(
+/** What the change would do if its revision went out, and why the policy would hold that revision all the same. */
+async function preview(
   cluster: Cluster,
   catalog: Catalog,
-  { serves: to }: Change,
-  { format, dryRun }: EditFlags,
-): Promise<Assessment | undefined> {
-  const from = catalog.status.revision?.digest;
-  if (to === undefined || to === from) return undefined;
-  const impact = await assess(clusterReader(cluster), listingOf(catalog), { from, to });
-  if (!impact?.total) return impact;
+  change: Change,
+): Promise<{ impact?: Assessment; hold?: Hold }> {
+  const { revision, offering } = catalog.status;
+  const { serves: to, leftToPolicy } = change;
+  if (to === undefined || (to === revision?.digest && !offering?.message)) return {};
+  const [reader, listing, move] = [clusterReader(cluster), listingOf(catalog), { from: revision?.digest, to }];
+  const impact = await assess(reader, listing, move);
+  if (!leftToPolicy) return { impact };
+  const judgement: Judgement = impact ? verdictOf(impact) : { kind: "notOffered" };
+  // With the service down, the policy says that it cannot compare the two.
+  const diff = await diffOf(reader, listing, move).catch(() => undefined);
+  return { impact, hold: holdAfterEdit(catalog, leftToPolicy, { judgement, diff }) };
+}
+
+async function showImpact(impact: Assessment, { format, dryRun }: EditFlags): Promise<void> {
+  if (impact.total === 0 && !dangerOf(impact)) return;
   const text = `${renderImpact(impact, impact.total)}\n`;
   // Standard output is then for a program, or for a manifest.
   if (format === "json" || dryRun) process.stderr.write(text);
   else await print(text);
-  return impact;
 }
 
 /** The terminal stays in its usual mode, so Ctrl-C ends the command, and Ctrl-D is a no. */

@@ -1,43 +1,50 @@
 import type { CatalogListing } from "../../api/content.ts";
-import { messageOf } from "../../api/failure.ts";
+import { type Account, accountOf, accountOfListings, type KnownAccount, reachesOlm } from "../../guard/account.ts";
+import { impactOfMove, type Move } from "../../guard/move.ts";
+import type { Survey } from "../../guard/survey.ts";
 import type { Extension } from "../../plan/extension.ts";
-import { offersOfCluster, offersOfListings, reachesOlm } from "../../plan/offers.ts";
-import { impactOfMove, type Survey } from "../../plan/survey.ts";
+import { NO_IMPACT } from "../../plan/impact.ts";
 import type { Assessment } from "../impact.ts";
 import { tell } from "../output.ts";
 import { UsageError } from "../usage-error.ts";
 import type { Reader } from "./reader.ts";
 
-/** The cluster's extensions. Undefined where they are not a resource. */
-export async function installedAt({ cluster }: Reader): Promise<Extension[] | undefined> {
-  if (cluster) return cluster.extensions();
-  throw new UsageError("a server tells nobody what is installed; pass -f with the ClusterExtensions");
+/** The account of the cluster or the server, with the given extensions in place of the cluster's. */
+export async function accountAt(reader: Reader, given?: Extension[]): Promise<Account> {
+  const { cluster } = reader;
+  if (!cluster && !given)
+    throw new UsageError("a server tells nobody what is installed; pass -f with the ClusterExtensions");
+  if (!cluster) return accountOfListings(await reader.list(), given ?? []);
+  const catalogs = (await cluster.catalogs()) ?? [];
+  const account = accountOf(catalogs, await cluster.olmObjects(catalogs, { withExtensions: !given }));
+  return given && account.kind === "known" ? { ...account, extensions: given } : account;
 }
 
-export async function surveyOf(reader: Reader, extensions: readonly Extension[]): Promise<Survey> {
-  const { cluster } = reader;
-  const clusterCatalogs = await cluster?.clusterCatalogs();
+export function surveyOf(reader: Reader, account: KnownAccount): Survey {
+  const listings = new Map<string, Promise<CatalogListing>>();
   return {
-    extensions,
-    offers: clusterCatalogs
-      ? offersOfCluster((await cluster?.catalogs()) ?? [], clusterCatalogs)
-      : offersOfListings(await reader.list()),
+    ...account,
     async read(place, packages) {
-      if ("base" in place) return (await cluster?.graphsAt(place.base, packages)) ?? [];
-      const { listing, revision } = place;
-      return reader.read(listing, (client) => client.graphs(listing.name, packages, { revision }));
+      if ("base" in place) {
+        if (!reader.cluster) throw new Error("only a cluster leads to catalogd");
+        return reader.cluster.graphsAt(place.base, packages);
+      }
+      const { catalog, revision } = place;
+      const listing = listings.get(catalog) ?? reader.get(catalog);
+      listings.set(catalog, listing);
+      return reader.read(await listing, (client) => client.graphs(catalog, packages, { revision }));
     },
   };
 }
 
 /**
- * The impact of a Catalog's move on the given extensions, or else on the cluster's. Undefined where there is none to
- * tell: the Catalog does not reach OLM, or what is installed cannot be learnt, which is then said.
+ * The impact of a Catalog's move on the given extensions, or else on the cluster's.
+ * Undefined where there is none to tell: the Catalog does not reach OLM, or a server was given no extensions.
  */
 export async function assess(
   reader: Reader,
   listing: CatalogListing,
-  move: { from: string | undefined; to: string },
+  move: Move,
   given?: Extension[],
 ): Promise<Assessment | undefined> {
   const { name, olm } = listing;
@@ -45,18 +52,12 @@ export async function assess(
     if (olm) tell("Pass -f with the ClusterExtensions to see the impact on them.");
     return undefined;
   }
-  let survey: Survey;
-  try {
-    const extensions = given ?? (await installedAt(reader));
-    if (!extensions) return undefined;
-    survey = await surveyOf(reader, extensions);
-  } catch (error) {
-    tell(`warning: the impact on installed extensions is not shown: ${messageOf(error)}`);
+  const account = await accountAt(reader, given);
+  if (!reachesOlm(account, name)) {
+    if (account.kind === "known") tell(`Catalog "${name}" is not offered to OLM, so it has no impact on extensions.`);
     return undefined;
   }
-  if (reachesOlm(survey.offers, listing)) {
-    return { ...(await impactOfMove(survey, listing, move)), total: survey.extensions.length };
-  }
-  tell(`Catalog "${name}" is not offered to OLM, so it has no impact on extensions.`);
-  return { extensions: [], unreadable: [], total: 0 };
+  if (account.kind !== "known")
+    return { ...NO_IMPACT, doubts: [{ reason: "why" in account ? account.why : "" }], total: 0 };
+  return { ...(await impactOfMove(surveyOf(reader, account), listing, move)), total: account.extensions.length };
 }

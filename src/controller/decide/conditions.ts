@@ -2,7 +2,7 @@ import { type FailureReport, STORAGE_FULL } from "../../api/failure.ts";
 import type { CatalogSpec } from "../../api/spec.ts";
 import { type CatalogStatus, type Condition, conditionOf, keptRevisions } from "../../api/status.ts";
 import { isUnfinished } from "./attempt.ts";
-import { refusalOf } from "./publish.ts";
+import { refusalOf } from "../../guard/policy.ts";
 
 /** Where an unfinished attempt's Job stands. */
 export type Progress = "running" | "queued" | "awaitingNode" | FailureReport;
@@ -79,7 +79,10 @@ export function withConditions(status: CatalogStatus, facts: ConditionFacts): Ca
   };
 }
 
-function offeredOf({ revision }: CatalogStatus, offer: Offer = NO_ADAPTER): Verdict {
+function offeredOf({ revision, offering }: CatalogStatus, offer: Offer = NO_ADAPTER): Verdict {
+  if (offering?.message && ["Pending", "NotServing", "AwaitingApproval"].includes(offer.reason)) {
+    return no("AwaitingApproval", offering.message);
+  }
   const isBehind = offer.holds && offer.digest !== revision?.digest;
   return isBehind ? no("Pending", "the new revision is on its way to OLM") : offer;
 }
@@ -135,7 +138,7 @@ function readyOf(status: CatalogStatus, unpacked: Verdict, facts: ConditionFacts
       serving.message,
       revision.findings > 0 && `findings: ${revision.findings}, such as ${revision.firstFindings}`,
       revision.warnings && `warning: ${revision.warnings}`,
-      proposed && `a newer one awaits approval, see status.proposed`,
+      proposed && "a newer one awaits approval, see status.proposed",
       spec.suspend && "fetching is suspended",
     ];
     return yes("Serving", notes.filter(Boolean).join("; "));

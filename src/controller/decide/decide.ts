@@ -1,4 +1,4 @@
-import type { CatalogStatus } from "../../api/status.ts";
+import { type CatalogStatus, keptRevisions } from "../../api/status.ts";
 import { stableJson } from "../../runtime/hash.ts";
 import type { Task } from "../../unpack/job/task.ts";
 import type { Job } from "../ports.ts";
@@ -8,20 +8,25 @@ import { bounded, withFilters } from "./bounds.ts";
 import { withConditions } from "./conditions.ts";
 import { decideFetch } from "./fetch.ts";
 import { attemptFacts, progressOf, uploadCheckAt } from "./jobs.ts";
-import { copyKey, copyOf, type Observed, type RevisionName } from "./observed.ts";
+import { copyKey, copyOf, isAtHand, type Observed, type RevisionName } from "./observed.ts";
 import { dropsPinned } from "./publish.ts";
 import { resolveDueAt } from "./resolve.ts";
 import { decideRestore, restoreDueAt } from "./restore.ts";
 import { decideServed } from "./serve.ts";
 
 const REPLICATION_RETRY_MS = 5000;
-const IMPACT_RETRY_MS = 10_000;
+/** Most impacts are there sooner, and so no status has to say that one is being worked out. */
+const IMPACT_GRACE_MS = 3000;
 
 export type Action =
   | { kind: "resolve" }
-  | { kind: "replicate"; revision: RevisionName }
+  | { kind: "fetchCopy" | "replicate"; revision: RevisionName }
+  | { kind: "forgetTransfers" }
+  | { kind: "assess"; revisions: RevisionName[] }
   | { kind: "takeSlot" | "waitForSlot" }
   | { kind: "writeStatus" }
+  /** A write of the status that changes what OLM is given. */
+  | { kind: "publishToOlm"; isByVerdict: boolean }
   | { kind: "forgetResolution" }
   | { kind: "removeJob"; job: Job }
   | { kind: "startJob"; task: Task };
@@ -39,7 +44,20 @@ export function decide(observed: Observed): Decision {
   const before = withFilters(catalog.status);
   const resolveAt = resolveDueAt(observed);
   const isResolveDue = resolveAt !== undefined && resolveAt <= now;
-  const resolve: Action[] = isResolveDue ? [{ kind: "resolve" }] : [];
+  const background: Action[] = [
+    ...when(isResolveDue, { kind: "resolve" }),
+    ...observed.toFetch.map((revision): Action => ({ kind: "fetchCopy", revision })),
+  ];
+  /** Each piece of background work brings another reconcile when it ends. */
+  const waitFor = (work: Action[], until?: number): Decision => ({
+    status: catalog.status,
+    actions: [...background, ...work],
+    requeueAt: until,
+  });
+  const isPinAtHand = keptRevisions(before).some(
+    (it) => it.digest === spec.publish.pinnedDigest && isAtHand(it, observed),
+  );
+  if (observed.toFetch.length > 0 && !isPinAtHand) return waitFor([]);
 
   const fetched = decideFetch(before, {
     ...attemptFacts("attempt", observed),
@@ -54,10 +72,11 @@ export function decide(observed: Observed): Decision {
     dropsPinned(before, fetched, spec) ? { ...before, lastHandledRefresh } : fetched,
     observed,
   );
-  if ("replicate" in served) {
-    const actions: Action[] = [...resolve, { kind: "replicate", revision: served.replicate }];
-    return { status: catalog.status, actions, requeueAt: undefined };
-  }
+  if ("replicate" in served) return waitFor([{ kind: "replicate", revision: served.replicate }]);
+  const assess: Action = { kind: "assess", revisions: served.toAssess };
+  const graceEnd = (observed.assessed.pendingSince ?? now) + IMPACT_GRACE_MS;
+  if (served.isAssessing && now < graceEnd) return waitFor([assess], graceEnd);
+
   const next = decideRestore(served.status, served.missing, {
     ...attemptFacts("restore", observed),
     retryBy: now,
@@ -81,14 +100,19 @@ export function decide(observed: Observed): Decision {
   const status = bounded(described, spec);
   const tasks = [restore.task, unpack.task].filter((task) => task !== undefined);
   const unnamed = observed.jobs.filter(({ name }) => name !== status.attempt?.job && name !== status.restore?.job);
-  const when = (holds: unknown, action: Action): Action[] => (holds ? [action] : []);
+  const isPublication = observed.assessed.always?.kind !== "notOffered" && givenToOlm(status) !== givenToOlm(before);
+  const write: Action = isPublication
+    ? { kind: "publishToOlm", isByVerdict: served.isByVerdict }
+    : { kind: "writeStatus" };
   return {
     status,
     actions: [
-      ...resolve,
+      ...background,
       ...when(tasks.length > 0, { kind: "takeSlot" }),
       ...when(restore.progress === "queued" || unpack.progress === "queued", { kind: "waitForSlot" }),
-      ...when(stableJson(status) !== stableJson(catalog.status), { kind: "writeStatus" }),
+      ...when(stableJson(status) !== stableJson(catalog.status), write),
+      assess,
+      { kind: "forgetTransfers" },
       ...when(before.resolution && !status.resolution, { kind: "forgetResolution" }),
       ...unnamed.map((job): Action => ({ kind: "removeJob", job })),
       ...tasks.map((task): Action => ({ kind: "startJob", task })),
@@ -98,7 +122,14 @@ export function decide(observed: Observed): Decision {
       uploadCheckAt(observed),
       restoreDueAt(status.restore, served.missing),
       status.proposed?.reason === "ReplicationFailed" ? now + REPLICATION_RETRY_MS : undefined,
-      status.proposed?.impact?.incomplete && now + IMPACT_RETRY_MS,
     ),
   };
+}
+
+function when(holds: unknown, action: Action): Action[] {
+  return holds ? [action] : [];
+}
+
+function givenToOlm({ revision, offering }: CatalogStatus): string {
+  return stableJson([revision?.digest, offering && !offering.message && [offering.replaces]]);
 }

@@ -1,6 +1,5 @@
 import type { Catalog } from "../../api/catalog.ts";
-import type { FailureReport } from "../../api/failure.ts";
-import type { ImpactSummary, Revision } from "../../api/status.ts";
+import type { Revision } from "../../api/status.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 import type { Task } from "../../unpack/job/task.ts";
 import type { Install } from "../../unpack/unpacker.ts";
@@ -9,9 +8,17 @@ import type { Request } from "../resolve/request.ts";
 import type { Resolving } from "../resolve/resolver.ts";
 import type { Address } from "./addresses.ts";
 import type { Offer } from "./conditions.ts";
-import type { Changes } from "./publish.ts";
+import type { Assessed } from "../guard/assessor.ts";
+import type { Transferred } from "../transfers.ts";
 
 export type RevisionName = Pick<Revision, "digest" | "key">;
+
+/** How a revision differs from the served one. */
+export interface Changes {
+  summary: string;
+  /** What it removes or strands, which `Guarded` does not let through. */
+  removals: string[];
+}
 
 /** All that one reconcile has read. */
 export interface Observed {
@@ -27,14 +34,14 @@ export interface Observed {
   versions: Map<string, string | undefined>;
   /** By `copyKey`, for each revision that may be served next. */
   copies: Map<string, Copy>;
+  /** Those of them that are not here, and that the other replicas have yet to be asked for. */
+  toFetch: RevisionName[];
   /** By `changesKey`, for each pair of those that can be compared. */
   changes: Map<string, Changes>;
-  /** By `changesKey`, for what may follow the served revision. Undefined when nothing is known to be installed from it. */
-  impacts?: Map<string, ImpactSummary>;
+  assessed: Assessed;
   /** By `copyKey`, the digest of each revision's image that this replica can serve. */
   images: Map<string, string | undefined>;
-  /** How the `replicate` action of the reconcile before ended. */
-  replication?: RevisionName & { failure?: FailureReport };
+  transferred: Transferred;
   /** Whether the last status could be kept only in memory, because the disk is full. */
   isUnsaved: boolean;
   address: Address;

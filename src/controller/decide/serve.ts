@@ -1,9 +1,17 @@
+import type { CatalogStatus, Offering, Revision } from "../../api/status.ts";
+import { approvalStatus, usedApprovals } from "../../guard/approval.ts";
+import { harmHoldOf, type Judgement } from "../../guard/harm-hold.ts";
+import { offeringByPolicy, offeringByRule } from "../../guard/offering.ts";
+import { type Hold, holdByRule, holdOf, type PolicyFacts } from "../../guard/policy.ts";
+import { summaryOf } from "../../guard/summary.ts";
+import { policyOf } from "../../api/spec.ts";
+import { unknownVerdict } from "../../plan/verdict.ts";
 import { wholeSeconds } from "./conditions.ts";
-import type { CatalogStatus, Revision } from "../../api/status.ts";
-import { changesKey, copyKey, isAtHand, type Observed } from "./observed.ts";
-import { bare, type Hold, holdOf, nextServed, type PublishFacts, publish, trimHistory } from "./publish.ts";
+import { changesKey, copyKey, isAtHand, type Observed, type RevisionName } from "./observed.ts";
+import { bare, nextServed, publish, trimHistory } from "./publish.ts";
 
-const NOT_ASSESSED = { affected: 0, harmed: 0, incomplete: { message: "a revision is being restored" } };
+const BEING_WORKED_OUT = unknownVerdict("it is being worked out");
+const BEING_RESTORED = unknownVerdict("a revision is being restored");
 
 export interface Served {
   status: CatalogStatus;
@@ -13,46 +21,92 @@ export interface Served {
   missing: Revision[];
   /** Whether nothing waits for them, as for a lost revision that may be replaced. */
   inBackground: boolean;
+  /** The revisions whose impact is needed. */
+  toAssess: RevisionName[];
+  /** Whether one of those impacts is not there yet. */
+  isAssessing: boolean;
+  /** Whether a verdict has let something out to OLM. */
+  isByVerdict: boolean;
 }
 
-/** Applies the rules of publish.ts to what the volumes really hold. A new revision first needs a second copy. */
+/** Applies the policy to what the volumes really hold. A new revision first needs a second copy. */
 export function decideServed(given: CatalogStatus, observed: Observed): Served | { replicate: Revision } {
-  const { catalog, request, changes, impacts, replication, now } = observed;
+  const { catalog, changes, transferred, assessed, now } = observed;
   const { spec } = catalog;
   const has = (revision: Revision): boolean => isAtHand(revision, observed);
   // Under a pin nothing can take a lost revision's place, so it is waited for again.
   const isWanted = given.revision && (has(given.revision) || spec.publish.pinnedDigest);
   const before = isWanted ? { ...given, lost: undefined } : given;
-  const factsOf = ({ revision, proposed }: CatalogStatus): PublishFacts => ({
-    spec,
-    request: request.hash,
-    changes: changes.get(changesKey(revision, proposed)),
-    impact: impacts && (impacts.get(changesKey(revision, proposed)) ?? NOT_ASSESSED),
-  });
 
-  const next = nextServed(before, factsOf(before));
+  const next = nextServed(before, factsOf(before, observed));
   let setback: Hold | undefined;
   if (next && !has(next)) {
     setback = { reason: "Restoring", message: `no copy of revision ${next.digest} is left; unpacking it again` };
   } else if (next && next === before.proposed) {
     // A rollback does not wait for a second copy: the way back must stay open while a replica is ill.
-    if (!replication || copyKey(replication) !== copyKey(next)) return { replicate: next };
+    const replication = transferred.replications.get(copyKey(next));
+    if (!replication) return { replicate: next };
     setback = replication.failure && { reason: "ReplicationFailed", message: replication.failure.message };
   }
   const after =
     next && !setback ? publish(before, next, changes.get(changesKey(before.revision, next))?.summary, now) : before;
 
-  const { proposed, revision } = after;
-  const hold = proposed && (holdOf(proposed, after, factsOf(after)) ?? setback);
-  const heldAt = catalog.status.proposed?.heldAt ?? wholeSeconds(now);
-  const impact = impacts?.get(changesKey(revision, proposed));
-  const status = {
-    ...after,
-    proposed: proposed &&
-      hold && { ...bare(proposed), ...hold, heldAt, impact, changes: factsOf(after).changes?.summary },
-    history: trimHistory(after.history, spec),
+  const { revision } = after;
+  const isNew = revision?.digest !== before.revision?.digest;
+  const byRule = offeringByRule(catalog, revision?.digest, assessed.standing, isNew);
+  const offering = byRule === "askPolicy" ? revision && judgedOffering(revision, observed) : byRule;
+  const proposed = proposalOf(after, setback, observed);
+  const status = { ...after, proposed, offering, history: trimHistory(after.history, spec) };
+
+  const needed = [proposed, byRule === "askPolicy" ? revision : undefined].filter((it) => it !== undefined);
+  const toAssess = isNew || assessed.always ? [] : needed.filter(has);
+  const isJudged =
+    isNew && next && policyOf(spec).policy !== "Automatic" && holdByRule(next, before, catalog) === "askPolicy";
+  return {
+    status: { ...status, approval: approvalStatus(status, spec, usedApprovals(catalog)) },
+    serving: revision !== undefined && has(revision),
+    ...missingOf(status, next, observed),
+    toAssess,
+    isAssessing: toAssess.some((to) => !assessed.verdicts.has(changesKey(revision, to))),
+    isByVerdict: Boolean(isJudged) || byRule === "askPolicy",
   };
-  return { status, serving: revision !== undefined && has(revision), ...missingOf(status, next, observed) };
+}
+
+function judgementOf(from: Revision | undefined, to: Revision | undefined, observed: Observed): Judgement {
+  const { always, verdicts } = observed.assessed;
+  return (
+    always ?? verdicts.get(changesKey(from, to)) ?? (to && isAtHand(to, observed) ? BEING_WORKED_OUT : BEING_RESTORED)
+  );
+}
+
+function factsOf({ revision, proposed }: CatalogStatus, observed: Observed): PolicyFacts {
+  const { catalog, request, changes } = observed;
+  const removals = changes.get(changesKey(revision, proposed))?.removals;
+  return { catalog, request: request.hash, removals, judgement: judgementOf(revision, proposed, observed) };
+}
+
+function judgedOffering(served: Revision, observed: Observed): Offering {
+  const { standing } = observed.assessed;
+  const replaces = standing.kind === "waiting" ? standing.replaces : undefined;
+  return offeringByPolicy(observed.catalog, served.digest, replaces, judgementOf(served, served, observed));
+}
+
+function proposalOf(status: CatalogStatus, setback: Hold | undefined, observed: Observed): CatalogStatus["proposed"] {
+  const { catalog, changes, now } = observed;
+  const { proposed, revision } = status;
+  const facts = factsOf(status, observed);
+  const hold = proposed && (holdOf(proposed, status, facts) ?? setback);
+  if (!proposed || !hold) return undefined;
+  const { judgement } = facts;
+  const earlier = catalog.status.proposed;
+  return {
+    ...bare(proposed),
+    ...hold,
+    heldAt: earlier?.heldAt ?? wholeSeconds(now),
+    impact: summaryOf(judgement),
+    harm: harmHoldOf(catalog, earlier, proposed.digest, judgement),
+    changes: changes.get(changesKey(revision, proposed))?.summary,
+  };
 }
 
 function missingOf(

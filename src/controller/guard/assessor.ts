@@ -1,73 +1,186 @@
-import type { Catalog } from "../api/catalog.ts";
-import { listingOf } from "../api/content.ts";
-import { messageOf } from "../api/failure.ts";
-import { type ImpactSummary, MAX_IMPACT_NAMES } from "../api/status.ts";
-import { type Impact, isHarmed } from "../plan/impact.ts";
-import { type Offer, reachesOlm } from "../plan/offers.ts";
-import { impactOfMove, type Survey } from "../plan/survey.ts";
-import { hashOf } from "../runtime/hash.ts";
-import { idOf } from "../store/revision-id.ts";
-import { changesKey, type Observed, type RevisionName } from "./decide/observed.ts";
-import type { Reconciler } from "./reconciler.ts";
+import type { Catalog } from "../../api/catalog.ts";
+import { listingOf } from "../../api/content.ts";
+import { messageOf } from "../../api/failure.ts";
+import { type KnownAccount, reachesOlm } from "../../guard/account.ts";
+import type { Judgement } from "../../guard/harm-hold.ts";
+import { heldFor, impactOfMove } from "../../guard/move.ts";
+import type { Standing } from "../../guard/offering.ts";
+import { uses } from "../../guard/survey.ts";
+import type { Extension } from "../../plan/extension.ts";
+import { homeOf } from "../../plan/known-bundles.ts";
+import { unknownVerdict, type Verdict, verdictOf } from "../../plan/verdict.ts";
+import { changesKey, type RevisionName } from "../decide/observed.ts";
+import type { Ports } from "../reconciler.ts";
+import { WorkQueue } from "../work-queue.ts";
+import { type AccountChange, type Accountant, type Changed, statesOf } from "./accountant.ts";
+import { placeReader } from "./read.ts";
 
-/** What each candidate would do to the installed extensions, if it followed the served revision. */
-export async function assess(
-  catalog: Catalog,
-  candidates: RevisionName[],
-  reconciler: Reconciler,
-): Promise<Observed["impacts"]> {
-  const { revision: served } = catalog.status;
-  const listing = listingOf(catalog);
-  const pairs = new Map(candidates.map((to) => [changesKey(served, to), to.digest]));
-  let current: Pick<Survey, "extensions" | "offers"> | undefined;
-  try {
-    current = reconciler.installation?.current();
-  } catch (error) {
-    const unknown = { affected: 0, harmed: 0, incomplete: { message: messageOf(error) } };
-    return listing.olm && new Map([...pairs.keys()].map((pair) => [pair, unknown]));
+/** No event tells that a catalog can be read again. */
+const RETRY_MS = 10_000;
+
+/** What is known, without waiting, of what one Catalog's moves would do. */
+export interface Assessed {
+  standing: Standing;
+  /** Set when one judgement holds for every move, as when the Catalog does not reach OLM. */
+  always?: Judgement;
+  /** By `changesKey`, those that have been worked out and still hold. */
+  verdicts: Map<string, Verdict>;
+  /** Since when one that was asked for has been missing. */
+  pendingSince?: number;
+}
+
+interface Assessment {
+  catalog: Catalog;
+  to: RevisionName;
+  result?: { verdict: Verdict; touched: Extension[]; mayPass: boolean };
+}
+
+/** Works out impacts in the background, and keeps each until something changes that it depends on. */
+export class Assessor {
+  readonly #ports: Ports;
+  readonly #accountant: Accountant;
+  readonly #requeue: (name: string) => void;
+  readonly #queue: WorkQueue;
+  /** By Catalog, the moves from its served revision that were asked for. */
+  readonly #assessments = new Map<string, Assessment[]>();
+  readonly #pendingSince = new Map<string, number>();
+
+  constructor(ports: Ports, accountant: Accountant, requeue: (name: string) => void, signal: AbortSignal) {
+    this.#ports = ports;
+    this.#accountant = accountant;
+    this.#requeue = requeue;
+    this.#queue = new WorkQueue({
+      work: (name) => this.#work(name),
+      onError: (name, error) => ports.log.error({ catalog: name }, `cannot work out an impact: ${messageOf(error)}`),
+      signal,
+    });
+    accountant.onChange((change) => this.#invalidate(change));
   }
-  if (!current || !reachesOlm(current.offers, listing)) return undefined;
 
-  const survey = { ...current, read: readerOf(catalog, candidates, reconciler) };
-  const impacts = new Map<string, ImpactSummary>();
-  for (const [pair, to] of pairs) {
-    const key = hashOf([pair, listing.name, listing.olm, survey.extensions, survey.offers.map(gistOf)]);
-    const summary =
-      reconciler.impacts.get(key) ?? summarise(await impactOfMove(survey, listing, { from: served?.digest, to }));
-    if (!summary.incomplete) reconciler.impacts.set(key, summary);
-    impacts.set(pair, summary);
+  stateOf(catalog: Catalog): Assessed {
+    const { name } = catalog.metadata;
+    const account = this.#accountant.current();
+    const verdicts = new Map<string, Verdict>();
+    if (!reachesOlm(account, name))
+      return { standing: { kind: "withoutOlm" }, always: { kind: "notOffered" }, verdicts };
+    if (account.kind !== "known") {
+      return {
+        standing: { kind: "unknown" },
+        always: unknownVerdict(account.kind === "unreadable" ? account.why : ""),
+        verdicts,
+      };
+    }
+    for (const assessment of this.#assessments.get(name) ?? []) {
+      const { to, result } = assessment;
+      if (result && isFor(assessment, catalog, to))
+        verdicts.set(changesKey(catalog.status.revision, to), result.verdict);
+    }
+    return { standing: standingOf(account, name), verdicts, pendingSince: this.#pendingSince.get(name) };
   }
-  return impacts;
+
+  /** Asks for the moves from the served revision to these, and forgets all others of this Catalog. */
+  assess(catalog: Catalog, targets: RevisionName[]): void {
+    const { name } = catalog.metadata;
+    if (targets.length === 0) return this.forget(name);
+    const known = this.#assessments.get(name) ?? [];
+    const wanted = targets.map((to) => known.find((it) => isFor(it, catalog, to)) ?? { catalog, to });
+    this.#assessments.set(name, wanted);
+    if (wanted.every(({ result }) => result)) return void this.#pendingSince.delete(name);
+    if (!this.#pendingSince.has(name)) this.#pendingSince.set(name, this.#ports.now());
+    if (wanted.some((it) => !known.includes(it))) this.#queue.add(name);
+  }
+
+  forget(name: string): void {
+    this.#assessments.delete(name);
+    this.#pendingSince.delete(name);
+  }
+
+  /** Whether those verdicts of a Catalog still hold. */
+  holds(name: string, { verdicts }: Assessed): boolean {
+    this.#accountant.current();
+    const current = this.#assessments.get(name)?.map(({ result }) => result?.verdict) ?? [];
+    return [...verdicts.values()].every((verdict) => current.includes(verdict));
+  }
+
+  async #work(name: string): Promise<number | undefined> {
+    const account = this.#accountant.current();
+    if (account.kind !== "known") return undefined;
+    const assessments = this.#assessments.get(name) ?? [];
+    for (const assessment of assessments) {
+      const { catalog, to, result: earlier } = assessment;
+      if (earlier && !earlier.mayPass) continue;
+      const survey = { ...account, read: placeReader(this.#ports, { catalog, revision: to }) };
+      const move = { from: catalog.status.revision?.digest, to: to.digest };
+      const impact = await impactOfMove(survey, listingOf(catalog), move);
+      const verdict = verdictOf(impact);
+      if (JSON.stringify(verdict) === JSON.stringify(earlier?.verdict)) continue;
+      assessment.result = { verdict, touched: impact.touched, mayPass: impact.hasFailedRead };
+      this.#requeue(name);
+    }
+    return assessments.some(({ result }) => result?.mayPass) ? RETRY_MS : undefined;
+  }
+
+  #invalidate(change: AccountChange): void {
+    const account = this.#accountant.current();
+    const outdated = new Set(
+      change === "everything"
+        ? this.#ports.catalogs.list().map(({ metadata }) => metadata.name)
+        : [...statesOf(change.offers), ...statesOf(change.feeds)].map(({ name }) => name),
+    );
+    if (change !== "everything" && account.kind === "known") {
+      for (const [name, assessments] of this.#assessments) {
+        if (assessments.some((it) => dependsOn(it, change, account))) outdated.add(name);
+      }
+    }
+    for (const name of outdated) {
+      this.#assessments.delete(name);
+      if (this.#ports.catalogs.get(name)) this.#requeue(name);
+    }
+  }
 }
 
-function readerOf(
-  own: Catalog,
-  candidates: RevisionName[],
-  { catalogs, revisions, installation }: Reconciler,
-): Survey["read"] {
-  return async (place, packages) => {
-    if ("base" in place) return (await installation?.readCatalogd?.(place, packages)) ?? [];
-    const isOwn = place.listing.name === own.metadata.name;
-    const catalog = isOwn ? own : catalogs.get(place.listing.name);
-    const known = [place.listing.status.revision, ...(isOwn ? [own.status.revision, ...candidates] : [])];
-    const revision = known.find((each) => each?.digest === place.revision);
-    if (!catalog || !revision) throw new Error("it is being deleted");
-    return revisions.graphs(idOf(catalog, revision), packages);
-  };
+function isFor({ catalog, to }: Assessment, wanted: Catalog, target: RevisionName): boolean {
+  const [had, has] = [catalog, wanted].map(({ metadata, status }) =>
+    JSON.stringify([metadata.uid, status.revision?.digest, heldFor(status, to.digest)]),
+  );
+  return to.digest === target.digest && had === has;
 }
 
-function gistOf({ name, labels, priority, unavailable, content }: Offer): unknown {
-  return [name, labels, priority, unavailable, "revision" in content ? content.revision : content];
+function standingOf({ feeds }: KnownAccount, name: string): Standing {
+  const feed = feeds.find((each) => each.name === name);
+  return feed?.isOwned ? { kind: "offered" } : { kind: "waiting", replaces: feed?.replaces };
 }
 
-function summarise({ extensions, unreadable }: Impact): ImpactSummary {
-  const harmed = extensions.filter(isHarmed);
-  const names = [...new Set([...harmed, ...extensions].map(({ name }) => name))].slice(0, MAX_IMPACT_NAMES);
-  const message = unreadable.map(({ catalog, reason }) => `cannot read catalog "${catalog}": ${reason}`).join("; ");
-  return {
-    affected: extensions.length,
-    harmed: harmed.length,
-    ...(names.length > 0 && { names }),
-    ...(message && { incomplete: { message } }),
-  };
+function dependsOn(
+  { catalog, result }: Assessment,
+  change: Exclude<AccountChange, "everything">,
+  account: KnownAccount,
+): boolean {
+  const { name } = catalog.metadata;
+  const own = [...account.feeds, ...account.offers].filter((each) => each.name === name);
+  const touched = result?.touched ?? account.extensions;
+  const hasBearing = (extension: Extension): boolean =>
+    homeOf(extension) === name || own.some((it) => uses(extension, it));
+  const matters = (changed: Changed<Extension>): boolean =>
+    touched.some((it) => it.name === changed[0]?.name) || (isReshaped(changed) && statesOf([changed]).some(hasBearing));
+  const others = [...statesOf(change.offers), ...statesOf(change.feeds)];
+  // A first revision answers for the extensions that are left with no other catalog.
+  const isFirst = !account.offers.some(
+    (each) => each.name === name && !each.unavailable && !("unreadable" in each.content),
+  );
+  const hasGone = ([before, after]: Changed<(typeof own)[number]>): boolean =>
+    !!before && account.extensions.some((it) => uses(it, before) && !(after && uses(it, after)));
+  return (
+    change.extensions.some(matters) ||
+    others.some((other) => touched.some((extension) => uses(extension, other))) ||
+    (isFirst && change.offers.some(hasGone))
+  );
+}
+
+/** Whether a move that did not touch it may touch it now. An upgrade alone does not bring that about. */
+function isReshaped(changed: Changed<Extension>): boolean {
+  const [before, after] = changed.map(
+    (it) => it && JSON.stringify([it.package, it.selector, homeOf(it), !it.installed]),
+  );
+  return before !== after;
 }

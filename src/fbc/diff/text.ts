@@ -30,7 +30,7 @@ export function summariseDiff({ packages }: Diff): string {
 }
 
 /** What the Guarded policy holds an update for, as phrases that follow "it". Empty when the update is harmless. */
-export function harmsOf({ packages: { removed, changed } }: Diff): string[] {
+export function removalsOf({ packages: { removed, changed } }: Diff): string[] {
   const phrase = (verb: string, noun: string, names: string[]): string[] =>
     names.length === 0
       ? []

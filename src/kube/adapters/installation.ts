@@ -1,13 +1,14 @@
+import type { V1ConfigMap } from "@kubernetes/client-node";
+import type { OlmObjects } from "../../guard/account.ts";
 import { LRUCache } from "lru-cache";
 import type { PackageGraph } from "../../api/graph.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
-import type { Catalogs, Installation } from "../../controller/ports.ts";
+import type { Installation } from "../../controller/ports.ts";
 import { graphsOfCatalogd } from "../../fbc/catalogd-graphs.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { OLM_API_VERSION } from "../../olm/cluster-catalog.ts";
 import type { Olm } from "../../olm/ports.ts";
-import { readExtension } from "../../plan/extension.ts";
-import { offersOfCluster } from "../../plan/offers.ts";
+import { decodeMemory, encodeMemory, MEMORY_CONFIG_MAP } from "./memory.ts";
 import type { Cluster } from "../client/cluster.ts";
 import { type KubeObject, Watch } from "../client/watch.ts";
 
@@ -16,40 +17,58 @@ const KEPT_GRAPH_CHARACTERS = 8 * 2 ** 20;
 
 interface Parts {
   cluster: Cluster;
-  catalogs: Catalogs;
   olm: Olm;
   /** The CA of our own certificate, which also signs catalogd's. */
   authority(): string | undefined;
 }
 
 export function clusterInstallation(parts: Parts): Installation {
-  const { cluster, catalogs, olm } = parts;
+  const { cluster, olm } = parts;
   const { api, log, signal } = cluster;
   const listeners: (() => void)[] = [];
-  const changed = (): void => listeners.forEach((listener) => listener());
-  const path = `/apis/${OLM_API_VERSION}/clusterextensions`;
-  const extensions = new Watch<KubeObject>({ api, path, onListed: changed, log, signal });
-  for (const source of [extensions, olm, catalogs]) source.onChange(changed);
+  let objects: OlmObjects | undefined;
+  const changed = (): void => {
+    objects = undefined;
+    for (const listener of listeners) listener();
+  };
+  const watching = { api, onListed: changed, log, signal };
+  const extensions = new Watch<KubeObject>({ ...watching, path: `/apis/${OLM_API_VERSION}/clusterextensions` });
+  const path = cluster.path("configmaps");
+  const selectors = { fieldSelector: `metadata.name=${MEMORY_CONFIG_MAP}` };
+  const configMaps = new Watch<V1ConfigMap>({ ...watching, path, selectors });
+  for (const source of [extensions, olm, configMaps]) source.onChange(changed);
+
+  function read(): OlmObjects {
+    if (extensions.isMissing) return { kind: "absent" };
+    const errors = {
+      ClusterExtensions: extensions.listError,
+      ClusterCatalogs: olm.listError(),
+      ConfigMaps: configMaps.listError,
+    };
+    const [kind, error] = Object.entries(errors).find(([, each]) => each) ?? [];
+    if (error) return { kind: "unreadable", why: `cannot list ${kind}: ${messageOf(error)}` };
+    try {
+      const memory = decodeMemory(configMaps.get(MEMORY_CONFIG_MAP));
+      return { kind: "listed", extensions: extensions.list(), clusterCatalogs: olm.list(), memory };
+    } catch (damage) {
+      return { kind: "unreadable", why: messageOf(damage) };
+    }
+  }
+
   return {
-    current() {
-      if (extensions.isMissing) return undefined;
-      if (extensions.listError) throw new Error(`cannot list ClusterExtensions: ${messageOf(extensions.listError)}`);
-      if (!olm.synced()) throw new Error("cannot list ClusterCatalogs yet");
-      // OLM resolves nothing more for an extension that is being deleted, or that has another kind of source.
-      const resolved = extensions.list().filter(isResolved);
-      return { extensions: resolved.map(readExtension), offers: offersOfCluster(catalogs.list(), olm.list()) };
+    objects: () => (objects ??= read()),
+    async remember(memory) {
+      const metadata = configMaps.get(MEMORY_CONFIG_MAP)?.metadata;
+      const object = { metadata: metadata ?? { name: MEMORY_CONFIG_MAP }, ...encodeMemory(memory) };
+      configMaps.put(
+        await (metadata
+          ? api.replace<V1ConfigMap>(`${path}/${MEMORY_CONFIG_MAP}`, object)
+          : api.create<V1ConfigMap>(path, object)),
+      );
     },
     readCatalogd: catalogdReader(parts),
     onChange: (listener) => listeners.push(listener),
   };
-}
-
-function isResolved(object: KubeObject): boolean {
-  const { metadata, spec } = object as {
-    metadata: { deletionTimestamp?: string };
-    spec: { source: { catalog?: object } };
-  };
-  return !metadata.deletionTimestamp && spec.source.catalog !== undefined;
 }
 
 /** One package may cost the download of a whole catalog, so each is remembered for as long as the image is the same. */

@@ -28,7 +28,9 @@ export function clusterOlm(cluster: Cluster, takeover?: Takeover): Olm {
   // Not `cluster.watch`, which readiness waits for: Catalogs are served even where OLM's CRD is missing.
   const watch = <T extends KubeObject>(path: string, selectors?: WatchOptions["selectors"]): Watch<T> =>
     new Watch<T>({ api, path, selectors, log, signal });
-  const clusterCatalogs = watch<ClusterCatalog>(CLUSTER_CATALOGS_PATH);
+  const listListeners: (() => void)[] = [];
+  const onListed = (): void => listListeners.forEach((listener) => listener());
+  const clusterCatalogs = new Watch<ClusterCatalog>({ api, path: CLUSTER_CATALOGS_PATH, onListed, log, signal });
   const catalogdPods = takeover && watch<V1Pod>(cluster.path("pods"), { fieldSelector: CATALOGD_PODS });
   const services = takeover && watch<V1Service>(cluster.path("services"));
   const service = takeover && serviceOf(takeover.url, cluster.namespace);
@@ -40,6 +42,7 @@ export function clusterOlm(cluster: Cluster, takeover?: Takeover): Olm {
   });
   return {
     synced: () => isSynced,
+    listError: () => clusterCatalogs.listError,
     isMissing: () => clusterCatalogs.isMissing,
     get: (name) => clusterCatalogs.get(name),
     list: () => clusterCatalogs.list(),
@@ -62,6 +65,7 @@ export function clusterOlm(cluster: Cluster, takeover?: Takeover): Olm {
     },
     onChange(listener) {
       clusterCatalogs.onChange(({ metadata }) => listener(metadata.name));
+      listListeners.push(() => listener());
       catalogdPods?.onChange(() => listener());
       services?.onChange(() => listener());
       void listed.then(() => listener());

@@ -1,16 +1,14 @@
 import type { ServerResponse } from "node:http";
 import type { PageState } from "../../api/page.ts";
 import type { Catalogs, Installation } from "../../controller/ports.ts";
+import { accountOf } from "../../guard/account.ts";
 import { sendJson } from "../http/respond.ts";
 import { sendAsset } from "./assets.ts";
 import type { Pass } from "./pass.ts";
 
 export type AnswerPage = (response: ServerResponse, path: string, parameters: URLSearchParams) => Promise<void>;
 
-const ANONYMOUS: PageState = {
-  canEdit: false,
-  withoutExtensions: "To see which extensions these are, open the address with a token that serve printed.",
-};
+const ANONYMOUS: PageState = { canEdit: false };
 
 /** The page as `serve` shows it. Only the holder of the pass learns what is installed. */
 export function readOnlyPage(parts: {
@@ -23,11 +21,8 @@ export function readOnlyPage(parts: {
   return async (response, path, parameters) => {
     if (pass.redeem(response, parameters)) return;
     if (path !== "/api/state") return sendAsset(response, folder, path);
-    const state: PageState = {
-      canEdit: false,
-      catalogs: catalogs.list(),
-      extensions: [...(installation.current()?.extensions ?? [])],
-    };
+    const all = catalogs.list();
+    const state: PageState = { canEdit: false, catalogs: all, account: accountOf(all, installation.objects()) };
     sendJson(response, 200, pass.isShownBy(response.req) ? state : ANONYMOUS);
   };
 }

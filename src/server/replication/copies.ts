@@ -42,8 +42,12 @@ export class Copies implements Revisions {
     return (await store.open(id)) ?? ((await this.fetch(id)) === "stored" ? store.open(id) : undefined);
   }
 
+  async has(id: RevisionId): Promise<boolean> {
+    return (await this.#parts.store.open(id)) !== undefined;
+  }
+
   async obtain(id: RevisionId): Promise<Copy> {
-    const outcome = (await this.#parts.store.open(id)) ? "stored" : await this.fetch(id);
+    const outcome = (await this.has(id)) ? "stored" : await this.fetch(id);
     return outcome === "stored" ? "here" : outcome === "absent" ? "absent" : "unknown";
   }
 

@@ -4,14 +4,19 @@ import type { Catalog } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
 import type { PageState } from "../../api/page.ts";
 import { CatalogClient, CatalogError, type CatalogListing } from "../../client/index.ts";
+import type { Account } from "../../guard/account.ts";
 import type { Extension } from "../../plan/extension.ts";
-import type { ClusterCatalogObject } from "../../plan/offers.ts";
 import type { Result } from "./async.ts";
 
 const POLL_MS = 2000;
 
-export interface Live extends PageState<Extension, ClusterCatalogObject> {
+export interface Live extends PageState<Account> {
   listings: CatalogListing[];
+}
+
+/** Undefined when what is installed cannot be learnt. */
+export function extensionsOf({ account }: Live): readonly Extension[] | undefined {
+  return account?.kind === "known" ? account.extensions : account?.kind === "absent" ? [] : undefined;
 }
 
 export const client = new CatalogClient({ url: location.origin, retryMs: 5000 });

@@ -21,7 +21,7 @@ export interface Move {
   to: string;
 }
 
-async function diffOf({ listing: { name }, from, to: revision }: Move): Promise<Diff> {
+export async function diffOf({ listing: { name }, from, to: revision }: Move): Promise<Diff> {
   if (from) return client.diff(name, from, { revision });
   return {
     packages: { added: (await client.packages(name, { revision })).map((each) => each.name), removed: [], changed: [] },

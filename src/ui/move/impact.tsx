@@ -7,7 +7,7 @@ import { type ExtensionPlan, isFailure } from "../../plan/plan.ts";
 import { Facts } from "../components/facts.tsx";
 import { Badge, Loaded, Notice, sentence } from "../components/states.tsx";
 import type { Result } from "../data/async.ts";
-import { useLive } from "../data/live.ts";
+import { extensionsOf, useLive } from "../data/live.ts";
 import { packagePath } from "../data/paths.ts";
 
 const FAILURES: Record<string, string> = {
@@ -25,9 +25,14 @@ export function ImpactSection({
   to: string;
   result: Result<Impact | null>;
 }): JSX.Element {
-  const { extensions, withoutExtensions } = useLive();
+  const live = useLive();
+  const extensions = extensionsOf(live);
+  const withoutExtensions =
+    live.account?.kind === "unreadable"
+      ? `What is installed cannot be shown: ${live.account.why}`
+      : "To see which extensions these are, open the address with a token that serve printed.";
   const { proposed } = listing.status;
-  const counts = proposed?.digest === to ? proposed.impact : undefined;
+  const counts = proposed?.digest === to && !proposed.impact?.incomplete ? proposed.impact : undefined;
   const title = counts
     ? `It affects ${countOf(counts.affected, "extension")}, and harms ${counts.harmed || "none"}`
     : "The impact is not known here";
@@ -55,7 +60,7 @@ export function ImpactSection({
 
 function Affected({
   catalog,
-  impact: { extensions, unreadable },
+  impact: { extensions, unreadable, doubts },
   total,
 }: {
   catalog: string;
@@ -64,6 +69,7 @@ function Affected({
 }): JSX.Element {
   const harmed = extensions.filter(isHarmed);
   const of = countOf(total, "extension");
+  const isKnown = unreadable.length + doubts.length === 0;
   return (
     <>
       {unreadable.map(({ catalog: name, reason }) => (
@@ -71,17 +77,26 @@ function Affected({
           {sentence(reason)}
         </Notice>
       ))}
+      {doubts.map(({ extension, reason }) => (
+        <Notice
+          key={`${extension} ${reason}`}
+          tone="bad"
+          title={`The impact is not known${extension ? ` for ${extension}` : ""}`}
+        >
+          {sentence(reason)}.
+        </Notice>
+      ))}
       {extensions.length > 0 && (
         <p>
-          {unreadable.length > 0 ? "By the other catalogs alone, it" : "It"} affects {extensions.length} of {of}, and
-          harms {harmed.length || "none"}.
+          {isKnown ? "It" : "As far as can be seen, it"} affects {extensions.length} of {of}
+          {(isKnown || harmed.length > 0) && `, and harms ${harmed.length || "none"}`}.
         </p>
       )}
-      {extensions.length + unreadable.length === 0 && (
+      {extensions.length === 0 && isKnown && (
         <Notice tone="good" title={total > 0 ? `Nothing changes for the ${of}` : "No extension is installed"} />
       )}
       {[...harmed, ...extensions.filter((each) => !isHarmed(each))].map((each) => (
-        <Row key={each.name} catalog={catalog} impact={each} />
+        <Row key={each.name} catalog={catalog} impact={each} isKnown={isKnown} />
       ))}
     </>
   );
@@ -90,8 +105,10 @@ function Affected({
 function Row({
   catalog,
   impact: { name, before, after, harms, reasons, ...rest },
+  isKnown,
 }: {
   catalog: string;
+  isKnown: boolean;
   impact: ExtensionImpact;
 }): JSX.Element {
   const notes = [...reasons, ...after.warnings.filter((warning) => !before.warnings.includes(warning))];
@@ -104,7 +121,7 @@ function Row({
             {harm}
           </Badge>
         ))}
-        {harms.length === 0 && !after.incomplete && <Badge tone="good">No harm</Badge>}
+        {harms.length === 0 && isKnown && <Badge tone="good">No harm</Badge>}
       </div>
       <Facts
         rows={[
@@ -115,8 +132,8 @@ function Row({
               {before.installed?.version ?? "(not yet)"}
             </>,
           ],
-          ["Before", gistOf(before)],
-          ["After", <strong>{gistOf(after)}</strong>],
+          ["Before", shortPlan(before)],
+          ["After", <strong>{shortPlan(after)}</strong>],
         ]}
       />
       {notes.map((note) => (
@@ -126,7 +143,7 @@ function Row({
   );
 }
 
-function gistOf({ outcome, steps }: ExtensionPlan): string {
+function shortPlan({ outcome, steps }: ExtensionPlan): string {
   const path = steps.map(({ version }) => version).join(" → ");
   if (isFailure(outcome)) return `${FAILURES[outcome]}${path && ` after ${path}`}`;
   return outcome === "UpToDate" ? "Stays as it is" : `${outcome === "Installs" ? "Installs" : "Upgrades to"} ${path}`;

@@ -3,13 +3,17 @@ import { useState } from "preact/hooks";
 import type { PageEdit } from "../../api/page.ts";
 import { manifestText } from "../../edit/manifest.ts";
 import { changeAsShown } from "../../edit/shown.ts";
-import { type Impact, isHarmed } from "../../plan/impact.ts";
+import type { Judgement } from "../../guard/harm-hold.ts";
+import type { Hold } from "../../guard/policy.ts";
+import { holdAfterEdit } from "../../guard/preview.ts";
+import type { Impact } from "../../plan/impact.ts";
+import { unknownVerdict, verdictOf } from "../../plan/verdict.ts";
 import { Copyable, Digest } from "../components/facts.tsx";
-import { Notice, Problem } from "../components/states.tsx";
-import type { Result } from "../data/async.ts";
-import { ask, catalogOf, useLive } from "../data/live.ts";
+import { Notice, Problem, sentence } from "../components/states.tsx";
+import { type Result, useAsync } from "../data/async.ts";
+import { ask, catalogOf, extensionsOf, type Live, useLive } from "../data/live.ts";
 import { useImpact } from "../data/survey.ts";
-import { ChangesSection, FindingsSection, ImagesSection, type Move } from "./changes.tsx";
+import { ChangesSection, diffOf, FindingsSection, ImagesSection, type Move } from "./changes.tsx";
 import { ImpactSection } from "./impact.tsx";
 
 const VERBS = { approve: "Approve", rollback: "Roll back to", unpin: "Unpin" };
@@ -17,14 +21,48 @@ const VERBS = { approve: "Approve", rollback: "Roll back to", unpin: "Unpin" };
 /** All that going from one revision to another does, and the edit that does it. */
 export function MoveView({ move, edit }: { move: Move; edit?: Editing }): JSX.Element {
   const impact = useImpact(move.listing, { from: move.from, to: move.to });
+  const hold = useHoldAfterUnpin(move, edit?.request, impact);
   return (
     <>
+      {hold && (
+        <Notice
+          tone="warn"
+          title={hold.reason === "InvalidCatalog" ? "It will still be held" : "It will still need approval"}
+        >
+          Unpinning changes nothing that is served: {sentence(hold.message.replace(/; to publish it.*/s, ""))}. What
+          follows is what that revision would do.
+        </Notice>
+      )}
       <ImpactSection listing={move.listing} to={move.to} result={impact} />
-      {edit?.request && <Decision move={move} edit={edit} request={edit.request} impact={impact} />}
+      {edit?.request && <Decision move={move} edit={edit} request={edit.request} impact={impact} isHeld={!!hold} />}
       <ChangesSection move={move} impact={impact.value} />
       <ImagesSection {...move} />
       <FindingsSection {...move} />
     </>
+  );
+}
+
+function judgementOf(live: Live, { value, error }: Result<Impact | null>): Judgement {
+  if (value === null) return { kind: "notOffered" };
+  return value && error === undefined && extensionsOf(live)
+    ? verdictOf(value)
+    : unknownVerdict("it cannot be worked out here");
+}
+
+/** An anonymous reader is not told the policy, and so gets no answer. */
+function useHoldAfterUnpin(move: Move, request: PageEdit | undefined, impact: Result<Impact | null>): Hold | undefined {
+  const live = useLive();
+  const catalog =
+    request?.action === "unpin" ? live.catalogs?.find(({ metadata }) => metadata.name === request.catalog) : undefined;
+  const diff = useAsync(
+    async () => (catalog ? diffOf(move) : null),
+    [catalog?.metadata.name, move.from, move.to],
+  ).value;
+  if (!catalog || !diff || (impact.value === undefined && impact.error === undefined)) return undefined;
+  return holdAfterEdit(
+    catalog,
+    { ...catalog.spec.publish, pinnedDigest: undefined },
+    { judgement: judgementOf(live, impact), diff },
   );
 }
 
@@ -68,19 +106,21 @@ interface DecisionProps {
   edit: Editing;
   request: PageEdit;
   impact: Result<Impact | null>;
+  /** Whether the policy will hold the revision all the same. */
+  isHeld: boolean;
 }
 
 function Decision({
   move: { listing },
   edit: { isBusy, send },
   request,
-  impact: { value: impact, error },
+  impact: result,
+  isHeld,
 }: DecisionProps): JSX.Element {
   const live = useLive();
-  const danger =
-    error !== undefined || !live.extensions || impact?.unreadable.length
-      ? "the impact is not known"
-      : impact?.extensions.some(isHarmed) && "this does harm";
+  const { value: impact, error } = result;
+  const { kind } = judgementOf(live, result);
+  const danger = !isHeld && (kind === "unknown" ? "the impact is not known" : kind === "harmful" && "this does harm");
   // What was accepted must be what is shown now.
   const shown = JSON.stringify([request, danger, impact?.extensions]);
   const [accepted, accept] = useState<string>();

@@ -6,7 +6,7 @@ import { countOf } from "../../fbc/wording.ts";
 import { Choice, Icon, Some } from "../components/facts.tsx";
 import { Badge, Loaded, Notice, Problem, Title } from "../components/states.tsx";
 import { useAsync } from "../data/async.ts";
-import { client, useLive } from "../data/live.ts";
+import { client, extensionsOf, useLive } from "../data/live.ts";
 import { packagePath, useQuery } from "../data/paths.ts";
 
 const TILES = 48;
@@ -95,7 +95,7 @@ export function Search(): JSX.Element {
 }
 
 function Results({ found, hasAny }: { found: Found[]; hasAny: boolean }): JSX.Element {
-  const installed = new Set(useLive().extensions?.flatMap((each) => (each.installed ? each.package : [])));
+  const installed = new Set(extensionsOf(useLive())?.flatMap((each) => (each.installed ? each.package : [])));
   if (found.length === 0) {
     return (
       <Notice title="No package was found">

@@ -118,7 +118,7 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "crane"))("the olm-mirror overlay
 
   test.each(HARMFUL)("an update that %s is held", async (_, records, { name }) => {
     await put("main", records);
-    expect((await held(records)).impact).toEqual({ affected: 1, harmed: 1, names: [name] });
+    expect((await held(records)).impact).toEqual({ verdict: "Harmful", affected: 1, harmed: 1, names: [name] });
   });
 
   test("it goes out once its extension is gone, and approve waits until catalogd has a revision", async () => {

@@ -161,11 +161,13 @@ describe("withConditions", () => {
 });
 
 describe("decide, when a Job has uploaded", () => {
-  const replicated = { replication: NEW };
-  const impact = (fields) => ({
+  const replication = (outcome) => ({ transferred: { replications: new Map([[copyKey(NEW), outcome]]) } });
+  const replicated = replication({});
+  const assessed = (verdicts, pendingSince) => ({
     ...replicated,
-    impacts: new Map([[changesKey(OLD, NEW), { affected: 1, harmed: 0, ...fields }]]),
+    assessed: { standing: { kind: "offered" }, verdicts: new Map(verdicts), pendingSince },
   });
+  const impact = (kind, harmed = []) => assessed([[changesKey(OLD, NEW), { kind, affected: ["e"], harmed }]]);
   const GUARDED = { policy: "Guarded" };
   function observed(publish, facts) {
     const base = {
@@ -180,7 +182,10 @@ describe("decide, when a Job has uploaded", () => {
       templates: {},
       install: { pullSecrets: [] },
       copies: new Map([OLD, NEW].map((revision) => [copyKey(revision), "here"])),
-      changes: new Map([[changesKey(OLD, NEW), { summary: "", harms: [] }]]),
+      changes: new Map([[changesKey(OLD, NEW), { summary: "", removals: [] }]]),
+      toFetch: [],
+      transferred: { replications: new Map() },
+      assessed: { standing: { kind: "withoutOlm" }, always: { kind: "notOffered" }, verdicts: new Map() },
       images: new Map(),
       address: { url: "https://service" },
     };
@@ -192,23 +197,22 @@ describe("decide, when a Job has uploaded", () => {
     [
       "a replica's failure holds it",
       {},
-      { replication: { ...NEW, failure: failure("ReplicationFailed") } },
+      replication({ failure: failure("ReplicationFailed") }),
       [OLD.digest, "writeStatus"],
     ],
-    ["Guarded lets an upgrade out", GUARDED, impact(), [NEW.digest, "writeStatus"]],
-    ["but not harm", GUARDED, impact({ harmed: 1 }), [OLD.digest, "writeStatus"]],
-    ["nor what is not known", GUARDED, impact({ incomplete: { message: "" } }), [OLD.digest, "writeStatus"]],
-    [
-      "unless it is approved",
-      { ...GUARDED, approvedDigest: NEW.digest },
-      impact({ harmed: 1 }),
-      [NEW.digest, "writeStatus"],
-    ],
+    ["a copy that a peer may have is waited for", {}, { toFetch: [NEW] }, [OLD.digest, "fetchCopy"]],
+    ["Guarded waits a moment for the impact", GUARDED, assessed([]), [OLD.digest]],
+    ["and then says that it is not known", GUARDED, assessed([], NOW - 5000), [OLD.digest, "writeStatus"]],
+    ["it lets an upgrade out", GUARDED, impact("harmless"), [NEW.digest, "publishToOlm"]],
+    ["but not harm", GUARDED, impact("harmful", ["e"]), [OLD.digest, "writeStatus"]],
+    ["nor what is not known", GUARDED, impact("unknown"), [OLD.digest, "writeStatus"]],
+    ["unless it is approved", { ...GUARDED, approvedDigest: NEW.digest }, assessed([]), [NEW.digest, "publishToOlm"]],
   ])("%s", (_, publish, facts, expected) => {
     const { status, actions } = decide(observed(publish, facts));
-    expect([status.revision.digest, ...actions.map(({ kind }) => kind).filter((kind) => kind !== "resolve")]).toEqual(
-      expected,
-    );
+    const kinds = actions
+      .map(({ kind }) => kind)
+      .filter((kind) => !["resolve", "assess", "forgetTransfers"].includes(kind));
+    expect([status.revision.digest, ...kinds]).toEqual(expected);
   });
 });
 

@@ -58,7 +58,12 @@ export class World {
       metrics: this.metrics,
       now: () => Date.now(),
       log: pino({ enabled: false }),
+      ...this.extraPorts(),
     }).lead(this.#term.signal);
+  }
+
+  extraPorts() {
+    return {};
   }
 
   stop() {
@@ -208,6 +213,8 @@ export class World {
 
   #revisions() {
     return {
+      has: async (id) => this.volume.has(idOf(id)),
+      graphs: (id, packages) => this.graphs(id, packages),
       obtain: async (id) => (this.volume.has(idOf(id)) ? "here" : "absent"),
       image: async () => undefined,
       replicate: async () => {

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { diffGraphs } from "../../../src/fbc/diff/diff.ts";
-import { harmsOf, renderDiff, summariseDiff } from "../../../src/fbc/diff/text.ts";
+import { removalsOf, renderDiff, summariseDiff } from "../../../src/fbc/diff/text.ts";
 import { packageRecords } from "../../support/catalogs.ts";
 import { unpackRecords } from "../../support/pipeline.ts";
 
@@ -49,7 +49,7 @@ test("every kind of change is told", async () => {
     "  bundle changed   a.v1.0.0: image, related images",
     "",
   ]);
-  expect(harmsOf(result)).toEqual(["removes 1 package (gone)", "removes 1 channel (a/old)"]);
+  expect(removalsOf(result)).toEqual(["removes 1 package (gone)", "removes 1 channel (a/old)"]);
   expect(summariseDiff(result)).toMatch(
     /^packages: 1 added.*1 head moved; 1 default channel changed; 1 new deprecation$/,
   );
@@ -77,7 +77,7 @@ test.each([
   expect(result.packages.changed[0].stranded).toEqual(
     majors.map((n) => ({ channel: "stable", bundle: `a.v${n}.0.0` })),
   );
-  expect(harmsOf(result)).toHaveLength(Math.min(majors.length, 1));
+  expect(removalsOf(result)).toHaveLength(Math.min(majors.length, 1));
 });
 
 test("hundreds of changes fit one screen", async () => {

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { nextWrite } from "../../../src/olm/decide.ts";
 import { offerOf } from "../../../src/olm/mirror.ts";
-import { catalogdStatus, clusterCatalog, FINALIZER, NAME_LABEL } from "../../support/olm.ts";
+import { catalogdStatus, clusterCatalog, FINALIZER, NAME_LABEL, OWNER } from "../../support/olm.ts";
 
 const DIGEST = `sha256:${"a".repeat(64)}`;
 const REF = "registry.example/team/catalog:v1";
@@ -105,8 +105,8 @@ describe("a ClusterCatalog that someone else wrote", () => {
 describe("a mirror", () => {
   const catalogWith = (status, uid = "ours") => ({
     metadata: { name: "hub", uid, generation: 1 },
-    spec: { source: { type: "git", git: {} }, olm: { priority: 0 } },
-    status: statusOf(status),
+    spec: { source: { type: "git", git: {} }, olm: { priority: 0 }, publish: {} },
+    status: statusOf({ offering: { digest: DIGEST }, ...status }),
   });
   const created = made(nextWrite(world({ catalog: catalogWith() })));
   const mirror = { ...created, status: nextWrite(world({ catalog: catalogWith(), clusterCatalog: created })).status };
@@ -117,6 +117,50 @@ describe("a mirror", () => {
     expect(offerOf(catalog, world({ catalog, clusterCatalog: created })).reason).toBe("Pending");
     expect(offerOf(catalog, world({ catalog, clusterCatalog: mirror })).reason).toBe("Offered");
     expect(nextWrite(world({ catalog, clusterCatalog: mirror }))).toBeUndefined();
+  });
+
+  test.each([
+    ["has not been judged", undefined],
+    ["is held", { digest: DIGEST, message: "it harms" }],
+    ["was judged as another", { digest: "sha256:earlier" }],
+  ])("is not created for a revision that %s", (_, offering) => {
+    expect(nextWrite(world({ catalog: catalogWith({ offering }) }))).toBeUndefined();
+  });
+
+  describe("in place of a ClusterCatalog that is put under guard", () => {
+    const guarding = ({ offering, labels, ...spec }) => {
+      const theirs = written({
+        image: { ref: REF, pollIntervalMinutes: 5 },
+        labels: { tier: "gold" },
+        annotations: { [OWNER]: "Catalog" },
+        status: catalogdStatus("hub", RESOLVED),
+      });
+      const catalog = catalogWith({ offering });
+      catalog.metadata.labels = labels;
+      return world({ catalog, clusterCatalog: { ...theirs, spec: { ...theirs.spec, ...spec } }, handover: undefined });
+    };
+    const offering = { digest: DIGEST, replaces: RESOLVED };
+
+    test("keeps its labels", () => {
+      const { spec, metadata } = nextWrite(guarding({ offering }));
+      expect([spec.source.image, metadata.labels.tier]).toEqual([{ ref: REVISION.image }, "gold"]);
+    });
+
+    test.each([
+      ["its revision is held", { offering: { ...offering, message: "it harms" } }, "Pending"],
+      ["it was judged against another image", { offering: { ...offering, replaces: REF } }, "Pending"],
+      ["the priority differs", { offering, priority: 5 }, "SettingsDiffer"],
+      ["a label differs", { offering, labels: { tier: "lead" } }, "SettingsDiffer"],
+    ])("only fixes the ref to what catalogd serves while %s", (_, given, reason) => {
+      const observed = guarding(given);
+      const { spec, metadata } = nextWrite(observed);
+      expect([spec, metadata]).toEqual([
+        { priority: given.priority, source: { type: "Image", image: { ref: RESOLVED } } },
+        {},
+      ]);
+      expect(nextWrite({ ...observed, clusterCatalog: { ...observed.clusterCatalog, spec } })).toBeUndefined();
+      expect(offerOf(observed.catalog, observed).reason).toBe(reason);
+    });
   });
 
   test("outlasts a restore, but is not created during one", () => {

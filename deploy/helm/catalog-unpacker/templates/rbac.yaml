@@ -48,7 +48,7 @@ rules:
     resources: [secrets]
     resourceNames: [catalog-unpacker-tls, catalog-unpacker-global-pull-secret]
     verbs: [update, delete]
-  - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-ca], verbs: [update] }
+  - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-ca, catalog-unpacker-installed], verbs: [update] }
   - { apiGroups: [""], resources: [pods, events, serviceaccounts], verbs: [get, list, watch] }
   - { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch, delete] }
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create] }
@@ -82,5 +82,6 @@ rules:
   {{- end }}
   {{- if and $feedsOlm (eq $role "admin") }}
   - { apiGroups: [olm.operatorframework.io], resources: [clustercatalogs, clusterextensions], verbs: [list] }
+  - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-installed], verbs: [get] }
   {{- end }}
 {{- end }}

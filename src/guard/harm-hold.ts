@@ -1,0 +1,37 @@
+import type { Catalog } from "../api/catalog.ts";
+import { policyOf } from "../api/spec.ts";
+import { type HarmHold, MAX_HARMED_NAMES } from "../api/status.ts";
+import type { Verdict } from "../plan/verdict.ts";
+import { stableJson } from "../runtime/stable-json.ts";
+
+/** A verdict on a Catalog's move. One that does not reach OLM has none. */
+export type Judgement = Verdict | { kind: "notOffered" };
+
+/**
+ * A hold for harm ends only on proof, so it is written down, and passes from one proposed revision to the next.
+ * An edit of the Catalog's own labels or `spec.olm` may hide the harm, and so proves nothing.
+ */
+export function harmHoldOf(
+  { metadata: { labels = {} }, spec }: Catalog,
+  earlier: { digest: string; harm?: HarmHold } | undefined,
+  digest: string,
+  judgement: Judgement,
+): HarmHold | undefined {
+  if (spec.publish.policy === "Automatic") return undefined;
+  const before = earlier?.harm;
+  const terms = { labels, priority: spec.olm?.priority };
+  const isEdited = before && stableJson(terms) !== stableJson({ labels: before.labels, priority: before.priority });
+  if (before && (isEdited || (before.needsApproval && earlier.digest === digest)))
+    return { ...before, needsApproval: true };
+  if (policyOf(spec).policy === "Automatic") return undefined;
+
+  const isProof = judgement.kind === "harmless" || judgement.kind === "harmful";
+  const harmed = judgement.kind === "notOffered" ? [] : judgement.harmed;
+  const names = [...new Set([...(isProof ? [] : (before?.names ?? [])), ...harmed])].sort();
+  if (names.length === 0) return undefined;
+  return {
+    ...terms,
+    names: names.slice(0, MAX_HARMED_NAMES),
+    needsApproval: names.length > MAX_HARMED_NAMES || undefined,
+  };
+}
