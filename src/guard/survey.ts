@@ -1,6 +1,6 @@
 import { messageOf } from "../api/failure.ts";
 import type { PackageGraph } from "../fbc/graph.ts";
-import { byPackage, type OlmCatalog, usedBy } from "../plan/catalog.ts";
+import { byPackage, matches, type OlmCatalog } from "../plan/catalog.ts";
 import { type Extension, packagesOf } from "../plan/extension.ts";
 import { type Plan, plan } from "../plan/plan.ts";
 import type { KnownAccount } from "./account.ts";
@@ -49,7 +49,7 @@ export function readOffers(
 type Selectable = Pick<Offer, "name" | "labels" | "priority" | "unavailable">;
 
 export function uses(extension: Extension, offer: Selectable): boolean {
-  return usedBy(extension, [unread(offer)]).length > 0;
+  return !offer.unavailable && matches(extension, offer);
 }
 
 function unread({ name, labels, priority, unavailable }: Selectable): OlmCatalog {

@@ -28,10 +28,14 @@ export function byPackage(graphs: readonly PackageGraph[]): Map<string, PackageG
   return new Map(graphs.map((graph) => [graph.name, graph]));
 }
 
+export function matches({ selector }: Extension, { name, labels }: Pick<OlmCatalog, "name" | "labels">): boolean {
+  return selects(selector, (key) => (key === NAME_LABEL ? name : Object.hasOwn(labels, key) ? labels[key] : undefined));
+}
+
 /** The catalogs that match an extension's selector, the highest priority first. */
-export function matchedBy({ selector }: Extension, catalogs: readonly OlmCatalog[]): OlmCatalog[] {
+export function matchedBy(extension: Extension, catalogs: readonly OlmCatalog[]): OlmCatalog[] {
   return catalogs
-    .filter(({ name, labels }) => selects(selector, { ...labels, [NAME_LABEL]: name }))
+    .filter((catalog) => matches(extension, catalog))
     .sort((a, b) => b.priority - a.priority || (a.name < b.name ? -1 : 1));
 }
 
@@ -43,7 +47,7 @@ export function usedBy(extension: Extension, catalogs: readonly OlmCatalog[]): O
 /** The catalogs that some extension uses and that could not be read. */
 export function unreadableFor(extensions: readonly Extension[], catalogs: readonly OlmCatalog[]): UnreadableCatalog[] {
   return catalogs.flatMap((catalog) =>
-    catalog.unreadable && extensions.some((extension) => usedBy(extension, [catalog]).length > 0)
+    catalog.unreadable && extensions.some((extension) => !catalog.unavailable && matches(extension, catalog))
       ? { catalog: catalog.name, reason: catalog.unreadable }
       : [],
   );

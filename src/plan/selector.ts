@@ -16,11 +16,15 @@ export function isValidSelector({ matchExpressions }: LabelSelector): boolean {
   );
 }
 
-export function selects({ matchLabels, matchExpressions }: LabelSelector, labels: Record<string, string>): boolean {
+export function selects(
+  { matchLabels, matchExpressions }: LabelSelector,
+  labelOf: (key: string) => string | undefined,
+): boolean {
   return (
-    Object.entries(matchLabels ?? {}).every(([key, value]) => labels[key] === value) &&
+    Object.entries(matchLabels ?? {}).every(([key, value]) => labelOf(key) === value) &&
     (matchExpressions ?? []).every(({ key, operator, values }) => {
-      const found = Object.hasOwn(labels, key) && (!values?.length || values.includes(labels[key] ?? ""));
+      const label = labelOf(key);
+      const found = label !== undefined && (!values?.length || values.includes(label));
       return found === (operator === "In" || operator === "Exists");
     })
   );
