@@ -94,7 +94,8 @@ const EDITED = "it was held for harm, and the Catalog's labels or spec.olm have 
 /** Anyone may read a message, so it names no extension. */
 export function causesIn(judgement: Judgement, harm: HarmHold | undefined, policy: "Guarded" | "Manual"): string[] {
   const harms = (names: string[]): string => `harms ${countOf(names.length, "installed extension")}`;
-  const stillHeld = harm ? [harm.needsApproval ? EDITED : "nothing shows that an earlier harm is gone"] : [];
+  const edited = harm?.needsApproval ? [EDITED] : [];
+  const stillHeld = harm && !harm.needsApproval ? ["nothing shows that an earlier harm is gone"] : edited;
   switch (judgement.kind) {
     case "notOffered":
       return stillHeld;
@@ -102,6 +103,7 @@ export function causesIn(judgement: Judgement, harm: HarmHold | undefined, polic
       return [
         `its impact on installed extensions is not known (${judgement.why})`,
         ...(judgement.harmed.length > 0 ? [harms(judgement.harmed)] : []),
+        ...edited,
       ];
     case "harmful":
       return [harms(judgement.harmed)];
