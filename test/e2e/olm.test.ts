@@ -167,4 +167,14 @@ describe("the impact of an update, with the takeover in place", () => {
     });
     expect((await plugin("plan")).stdout).toMatch(/^my-a +a +1\.3\.1 +NoBundle/m);
   });
+
+  test("unpin runs the policy, and shows no upgrade for a revision that will stay held", async () => {
+    await kubectl(["patch", "catalog", "main", "--type=merge", '--patch={"spec":{"publish":{"policy":"Manual"}}}']);
+    const { code, stdout, stderr } = await plugin("unpin", "main");
+    expect([code, stderr]).toEqual([
+      0,
+      expect.stringMatching(/^What is served does not change: .* the policy is Manual/),
+    ]);
+    expect(stdout).toMatch(new RegExp(`^Catalog: +main\nServing: +${revisionOf(BEFORE)}`));
+  });
 });

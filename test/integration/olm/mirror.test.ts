@@ -1,57 +1,31 @@
 // Beside catalogd. A stand-in does catalogd's work: it pulls each ClusterCatalog's ref with crane, and writes its status.
 import { execFile } from "node:child_process";
 import { writeFileSync } from "node:fs";
-import { createServer } from "node:https";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { API_SERVER_TOOLS, startApiServer } from "../../support/api-server.ts";
+import { API_SERVER_TOOLS } from "../../support/api-server.ts";
 import { canonicalLines, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
-import { createCertificate } from "../../support/certificate.ts";
-import { CONTROLLER_USER, catalogsOn, installManifests, putObject, startController } from "../../support/controller.ts";
+import { CONTROLLER_USER, putObject } from "../../support/controller.ts";
 import { BEFORE, HARMFUL, OTHER } from "../../support/harms.ts";
-import { catalogdStatus, clusterCatalog, clusterExtension, NAME_LABEL, OWNER, olmObjects } from "../../support/olm.ts";
+import { clusterCatalog, clusterExtension, NAME_LABEL, OWNER } from "../../support/olm.ts";
 import { revisionOf, runPlugin } from "../../support/plugin.ts";
 import { hasTools, toolPath } from "../../support/tools.ts";
 import { untar } from "../../support/untar.ts";
-import { freePort, waitFor } from "../../support/wait.ts";
-import { CLUSTER_CATALOGS, clusterCatalogsOn, overlayFlags } from "./world.ts";
-
-const HOST = "catalog-unpacker.catalog-system.svc";
-const EXTENSIONS = "/apis/olm.operatorframework.io/v1/clusterextensions";
+import { waitFor } from "../../support/wait.ts";
+import { EXTENSIONS, HOST, startBesideCatalogd } from "./beside-catalogd.ts";
 
 describe.skipIf(!hasTools(...API_SERVER_TOOLS, "crane"))("the olm-mirror overlay", () => {
-  let api, controller, catalogs, clusterCatalogs, catalogd, caFile;
-  const content = new Map();
+  let world, api, controller, catalogs, clusterCatalogs, content, setStatus, caFile;
 
   beforeAll(async () => {
-    const certificate = await createCertificate([HOST, "127.0.0.1"]);
+    world = await startBesideCatalogd();
+    ({ api, controller, catalogs, clusterCatalogs, content, setStatus } = world);
     caFile = join(temporaryDirectory(), "ca.crt");
-    writeFileSync(caFile, certificate.ca);
-    api = await startApiServer();
-    await api.kubectl(["create", "-f", "-"], { input: olmObjects(certificate) });
-    await waitFor(() => installManifests(api, "deploy/overlays/olm-mirror").then(() => true));
-    [catalogs, clusterCatalogs] = [catalogsOn(api), clusterCatalogsOn(api)];
-    controller = await startController(api, { args: await overlayFlags(api, certificate, "catalog-system") });
-    catalogd = createServer(certificate, ({ url }, response) => {
-      const body = content.get(/^\/catalogs\/(\w+)\/api\/v1\/all$/.exec(url)?.[1]);
-      response.writeHead(body ? 200 : 404).end(body);
-    }).listen(await freePort(), "127.0.0.1");
+    writeFileSync(caFile, world.certificate.ca);
   });
 
-  afterAll(async () => {
-    catalogd?.close().closeAllConnections();
-    await controller?.stop();
-    await api?.stop();
-  });
-
-  async function setStatus(name, change) {
-    const { metadata, spec } = await clusterCatalogs.get(name);
-    const status = catalogdStatus(name, spec.source.image.ref);
-    status.urls.base = `https://127.0.0.1:${catalogd.address().port}/catalogs/${name}`;
-    for (const condition of status.conditions) condition.observedGeneration = metadata.generation;
-    await api.request("PATCH", `${CLUSTER_CATALOGS}/${name}/status`, { status: change?.(status) ?? status });
-  }
+  afterAll(() => world?.stop());
 
   /** Waits until the mirror names the served revision, and then pulls and serves it. */
   async function pull(name) {

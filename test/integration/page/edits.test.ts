@@ -63,7 +63,9 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "chromium"))("kubectl catalog ui"
     await page.getByRole("link", { name: "History" }).click();
     expect(await decide("Roll back…", "Roll back to")).toBe(first);
     await page.getByRole("link", { name: "History" }).click();
-    expect(await decide("Unpin…", "Unpin")).toBe(second);
+    // Its approval is spent.
+    expect(await decide("Unpin…", "Unpin")).toBe(first);
+    expect(await decide("Review", "Approve")).toBe(second);
   });
 
   test("changes nothing, and says so, when the proposal has moved on", async () => {

@@ -6,6 +6,7 @@ import { catalogSpec } from "../../../src/api/spec.ts";
 import { Controller } from "../../../src/controller/controller.ts";
 
 const copy = (value) => JSON.parse(JSON.stringify(value));
+const NEVER = new Promise(() => {});
 const idOf = ({ catalogUid, digest, key }) => `${catalogUid} ${digest} ${key}`;
 
 /** Image N holds content N / 2, so that two images can give one revision. */
@@ -26,6 +27,8 @@ export class World {
   faults = { registry: false, api: false, lag: false, replica: false, slowRegistry: false };
   /** What resolving a source throws. */
   refusal;
+  /** The call to a replica that never ends. */
+  hangs;
   secretVersion = 1;
   counts = { writes: 0, jobs: 0, resolves: 0 };
   events = [];
@@ -215,9 +218,10 @@ export class World {
     return {
       has: async (id) => this.volume.has(idOf(id)),
       graphs: (id, packages) => this.graphs(id, packages),
-      obtain: async (id) => (this.volume.has(idOf(id)) ? "here" : "absent"),
+      obtain: async (id) => (this.hangs === "obtain" ? NEVER : this.volume.has(idOf(id)) ? "here" : "absent"),
       image: async () => undefined,
       replicate: async () => {
+        if (this.hangs === "replicate") await NEVER;
         if (this.faults.replica)
           throw new Failure("ReplicationFailed", "the replica is full", { retry: "withBackoff" });
       },
