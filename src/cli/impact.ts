@@ -1,4 +1,4 @@
-import { countOf, firstFew, quote } from "../fbc/wording.ts";
+import { countOf, firstFew, quote } from "../runtime/wording.ts";
 import type { Extension } from "../plan/extension.ts";
 import { VERDICTS } from "../guard/summary.ts";
 import type { Impact } from "../plan/impact.ts";

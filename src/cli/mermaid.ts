@@ -1,4 +1,4 @@
-import type { ChannelView, PackageView } from "../fbc/package-view.ts";
+import type { ChannelView, PackageView } from "../fbc/describe/package-view.ts";
 
 /** The upgrade graph as a Mermaid flowchart: a box for each channel, and an arrow for each way to upgrade. */
 export function renderMermaid({ channels, defaultChannel }: PackageView): string {

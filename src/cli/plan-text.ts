@@ -1,4 +1,4 @@
-import { countOf, printable } from "../fbc/wording.ts";
+import { countOf, printable } from "../runtime/wording.ts";
 import type { UnreadableCatalog } from "../plan/catalog.ts";
 import { type ExtensionImpact, type Impact, isHarmed } from "../plan/impact.ts";
 import { type ExtensionPlan, isFailure, type Plan } from "../plan/plan.ts";

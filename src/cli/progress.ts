@@ -1,4 +1,4 @@
-import { countOf } from "../fbc/wording.ts";
+import { countOf } from "../runtime/wording.ts";
 import type { Progress } from "../fbc/pipeline/intake.ts";
 
 const REDRAW_MS = 100;

@@ -1,8 +1,8 @@
-import { formatFinding, isError } from "../fbc/findings.ts";
-import type { PackageGraph } from "../fbc/graph.ts";
+import { formatFinding, isError } from "../fbc/check/findings.ts";
+import type { PackageGraph } from "../fbc/graph/graph.ts";
 import type { CheckedCatalog } from "../fbc/pipeline/catalog.ts";
 import { UnreadableFiles } from "../fbc/pipeline/unreadable.ts";
-import { countOf } from "../fbc/wording.ts";
+import { countOf } from "../runtime/wording.ts";
 import type { CatalogFlags } from "./flags/catalog.ts";
 import { tell } from "./output.ts";
 import { withCatalog } from "./read-source.ts";

@@ -1,5 +1,5 @@
 import { styleText } from "node:util";
-import { printable } from "../fbc/wording.ts";
+import { printable } from "../runtime/wording.ts";
 
 export type Colour = "green" | "yellow" | "red" | "bold";
 export type Cell = string | number | undefined | { text: string; colour: Colour };

@@ -1,5 +1,5 @@
 import { type CatalogStatus, conditionOf } from "../api/status.ts";
-import { countOf } from "../fbc/wording.ts";
+import { countOf } from "../runtime/wording.ts";
 import type { CatalogEvent } from "./ports.ts";
 
 /** What is worth telling about a change of status. A failure that repeats is told once. */

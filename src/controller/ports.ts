@@ -4,7 +4,7 @@ import type { CatalogdPlace } from "../guard/offers.ts";
 import type { Catalog } from "../api/catalog.ts";
 import type { Diff } from "../api/content.ts";
 import type { FailureReport } from "../api/failure.ts";
-import type { PackageGraph } from "../fbc/graph.ts";
+import type { PackageGraph } from "../fbc/graph/graph.ts";
 import type { Task } from "../unpack/job/task.ts";
 import type { CatalogStatus, RevisionSummary } from "../api/status.ts";
 import type { RevisionId } from "../store/revision-id.ts";

@@ -2,7 +2,7 @@
 import type { Catalog } from "../api/catalog.ts";
 import { type CatalogSpec, policyOf } from "../api/spec.ts";
 import type { CatalogStatus, HarmHold, ProposedRevision, Revision } from "../api/status.ts";
-import { countOf, firstFew } from "../fbc/wording.ts";
+import { countOf, firstFew } from "../runtime/wording.ts";
 import { isApproved, roundToApprove, usedApprovals } from "./approval.ts";
 import { harmHoldOf, type Judgement } from "./harm-hold.ts";
 

@@ -1,5 +1,5 @@
 import { messageOf } from "../api/failure.ts";
-import type { PackageGraph } from "../fbc/graph.ts";
+import type { PackageGraph } from "../fbc/graph/graph.ts";
 import { byPackage, matches, type OlmCatalog } from "../plan/catalog.ts";
 import { type Extension, packagesOf } from "../plan/extension.ts";
 import { type Plan, plan } from "../plan/plan.ts";

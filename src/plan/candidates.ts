@@ -1,6 +1,6 @@
-import type { BundleGraph, PackageGraph } from "../fbc/graph.ts";
-import { RangeIndex } from "../fbc/range-index.ts";
-import { compareLists, compareVersions, isIdentifier, parseVersion, type Version } from "../fbc/version.ts";
+import type { BundleGraph, PackageGraph } from "../fbc/graph/graph.ts";
+import { RangeIndex } from "../fbc/versions/range-index.ts";
+import { compareLists, compareVersions, isIdentifier, parseVersion, type Version } from "../fbc/versions/version.ts";
 import type { OlmCatalog } from "./catalog.ts";
 import type { Constraint } from "./constraint.ts";
 import type { Installed } from "./extension.ts";

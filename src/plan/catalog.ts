@@ -1,4 +1,4 @@
-import type { PackageGraph } from "../fbc/graph.ts";
+import type { PackageGraph } from "../fbc/graph/graph.ts";
 import type { Extension } from "./extension.ts";
 import { selects } from "./selector.ts";
 

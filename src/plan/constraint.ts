@@ -1,4 +1,4 @@
-import { compareCores, compareVersions, parseVersion, type Version } from "../fbc/version.ts";
+import { compareCores, compareVersions, parseVersion, type Version } from "../fbc/versions/version.ts";
 
 export type Constraint = (version: Version) => boolean;
 

@@ -1,6 +1,6 @@
-import type { PackageGraph } from "../fbc/graph.ts";
-import { parseVersion } from "../fbc/version.ts";
-import { clip, countOf, firstFew, printable, quote } from "../fbc/wording.ts";
+import type { PackageGraph } from "../fbc/graph/graph.ts";
+import { parseVersion } from "../fbc/versions/version.ts";
+import { clip, countOf, firstFew, printable, quote } from "../runtime/wording.ts";
 import { Candidates } from "./candidates.ts";
 import { type OlmCatalog, usedBy } from "./catalog.ts";
 import { parseConstraint } from "./constraint.ts";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { quote } from "../fbc/wording.ts";
+import { quote } from "../runtime/wording.ts";
 import { type LabelSelector, labelSelector } from "./selector.ts";
 
 /** What OLM's resolver reads of a ClusterExtension. */

@@ -1,4 +1,4 @@
-import { firstFew, quote } from "../fbc/wording.ts";
+import { firstFew, quote } from "../runtime/wording.ts";
 import { isLower, versionKey } from "./candidates.ts";
 import { explain } from "./explain.ts";
 import type { Extension, KnownBundle } from "./extension.ts";

@@ -1,4 +1,4 @@
-import type { BundleGraph, PackageGraph } from "../fbc/graph.ts";
+import type { BundleGraph, PackageGraph } from "../fbc/graph/graph.ts";
 import { type Candidate, versionKey } from "./candidates.ts";
 import type { OlmCatalog } from "./catalog.ts";
 import type { Extension, Installed, KnownBundle } from "./extension.ts";

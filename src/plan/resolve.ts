@@ -1,4 +1,4 @@
-import type { BundleGraph } from "../fbc/graph.ts";
+import type { BundleGraph } from "../fbc/graph/graph.ts";
 import { type Candidate, Candidates, versionKey } from "./candidates.ts";
 import { matchedBy, type OlmCatalog, usedBy } from "./catalog.ts";
 import { parseConstraint } from "./constraint.ts";

@@ -1,6 +1,6 @@
 import { Failure, invalidSource } from "../api/failure.ts";
-import { compareVersions } from "../fbc/version.ts";
-import { quote } from "../fbc/wording.ts";
+import { compareVersions } from "../fbc/versions/version.ts";
+import { quote } from "../runtime/wording.ts";
 import { parseConstraint, parseLenientVersion } from "../plan/constraint.ts";
 
 /** The tag with the highest version in a range. A tag needs two numbers at least, so that a date or a hash is none. */

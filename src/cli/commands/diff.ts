@@ -1,9 +1,9 @@
 import { Command } from "commander";
 import { diffGraphs, narrowDiff } from "../../fbc/diff/diff.ts";
 import { renderDiff } from "../../fbc/diff/text.ts";
-import { compileFilter } from "../../fbc/filter.ts";
-import type { PackageGraph } from "../../fbc/graph.ts";
-import { countOf, quote } from "../../fbc/wording.ts";
+import { compileFilter } from "../../fbc/filter/filter.ts";
+import type { PackageGraph } from "../../fbc/graph/graph.ts";
+import { countOf, quote } from "../../runtime/wording.ts";
 import { byPackage, type OlmCatalog } from "../../plan/catalog.ts";
 import type { Extension } from "../../plan/extension.ts";
 import { impact as impactOf, isHarmed } from "../../plan/impact.ts";

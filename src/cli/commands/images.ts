@@ -1,8 +1,8 @@
 import { Command, Option } from "commander";
 import type { ImageUse } from "../../api/content.ts";
 import { findRevision, servedRevision } from "../../api/revisions.ts";
-import { imagesOf, pinningOf } from "../../fbc/images.ts";
-import { countOf, firstFew, quote } from "../../fbc/wording.ts";
+import { imagesOf, pinningOf } from "../../fbc/describe/images.ts";
+import { countOf, firstFew, quote } from "../../runtime/wording.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 import { printable } from "../../runtime/printable.ts";
 import { type CatalogFlags, type FormatFlag, formatOption } from "../flags/catalog.ts";

@@ -1,5 +1,5 @@
 import { Command, InvalidArgumentError } from "commander";
-import { quote } from "../../fbc/wording.ts";
+import { quote } from "../../runtime/wording.ts";
 import { byPackage, type OlmCatalog } from "../../plan/catalog.ts";
 import type { Extension } from "../../plan/extension.ts";
 import { type Account, type KnownAccount, reachesOlm } from "../../guard/account.ts";

@@ -1,11 +1,11 @@
-import { compileSearch, type Search } from "../../fbc/search.ts";
+import { compileSearch, type Search } from "../../fbc/describe/search.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 import { addSourceOrReaderFlags } from "../flags/either-source.ts";
 import { nameOfSource, withLenientCatalog } from "../source-graphs.ts";
 import { Command } from "commander";
 import type { CatalogListing, PackageSummary } from "../../api/content.ts";
 import { CatalogError } from "../../client/index.ts";
-import { clip } from "../../fbc/wording.ts";
+import { clip } from "../../runtime/wording.ts";
 import { type CatalogFlags, type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
 import { parseCatalogName, type ReaderFlags } from "../flags/remote.ts";
@@ -56,7 +56,7 @@ async function search(words: string[], flags: SearchFlags): Promise<void> {
 async function find(query: Search, flags: SearchFlags): Promise<Match[]> {
   const { source, catalog } = flags;
   if (source !== undefined) {
-    const { summarise } = await import("../../fbc/summary.ts");
+    const { summarise } = await import("../../fbc/describe/summary.ts");
     const summaries = await withLenientCatalog({ source, which: "the catalog" }, flags, interruptSignal(), (read) =>
       read.packages.map(summarise),
     );

@@ -1,8 +1,8 @@
 import { Command, Option } from "commander";
 import type { Finding } from "../../api/content.ts";
 import { Failure } from "../../api/failure.ts";
-import { formatFinding, isError } from "../../fbc/findings.ts";
-import { countOf } from "../../fbc/wording.ts";
+import { formatFinding, isError } from "../../fbc/check/findings.ts";
+import { countOf } from "../../runtime/wording.ts";
 import { addCatalogFlags, type CatalogFlags } from "../flags/catalog.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 import { outputFile, printRecords } from "../output.ts";

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import type { Finding } from "../../api/content.ts";
-import { formatFinding, isError } from "../../fbc/findings.ts";
-import { countOf } from "../../fbc/wording.ts";
+import { formatFinding, isError } from "../../fbc/check/findings.ts";
+import { countOf } from "../../runtime/wording.ts";
 import { UnreadableFiles } from "../../fbc/pipeline/unreadable.ts";
 import { addCatalogFlags, type CatalogFlags, type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";

@@ -4,7 +4,7 @@ import { listingOf } from "../../api/content.ts";
 import { conditionOf } from "../../api/status.ts";
 import { apply, awaitOutcome, type Decide } from "../../edit/apply.ts";
 import type { Change } from "../../edit/changes.ts";
-import { countOf } from "../../fbc/wording.ts";
+import { countOf } from "../../runtime/wording.ts";
 import { shortDigest } from "../../api/revisions.ts";
 import type { Judgement } from "../../guard/harm-hold.ts";
 import type { Hold } from "../../guard/policy.ts";

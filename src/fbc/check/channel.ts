@@ -1,7 +1,7 @@
-import { type ChannelEntry, headsOf } from "../graph.ts";
-import { parseRange } from "../range.ts";
+import { type ChannelEntry, headsOf } from "../graph/graph.ts";
+import { parseRange } from "../versions/range.ts";
 import type { RecordKeys } from "../read/record.ts";
-import { firstFew, quote } from "../wording.ts";
+import { firstFew, quote } from "../../runtime/wording.ts";
 import type { Report } from "./rules.ts";
 
 /** Checks all that a channel shows by itself, which includes its upgrade graph. */

@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import type { Finding } from "../../api/content.ts";
-import { type ChannelEntry, headsOf, type PackageGraph } from "../graph.ts";
+import { type ChannelEntry, headsOf, type PackageGraph } from "../graph/graph.ts";
 import { byBytes, byName } from "../order.ts";
 import type { RecordKeys } from "../read/record.ts";
-import { highestFirst } from "../version.ts";
-import { quote } from "../wording.ts";
+import { highestFirst } from "../versions/version.ts";
+import { quote } from "../../runtime/wording.ts";
 import { checkPackage, isKnownSchema, type Member, type ReportOn } from "./package.ts";
 
 export interface CheckedPackage {

@@ -1,8 +1,8 @@
-import type { BundleTraits, ChannelEntry, Deprecation } from "../graph.ts";
+import type { BundleTraits, ChannelEntry, Deprecation } from "../graph/graph.ts";
 import type { Limits } from "../limits.ts";
 import type { Fields } from "../read/canonical.ts";
 import type { RecordKeys } from "../read/record.ts";
-import { quote } from "../wording.ts";
+import { quote } from "../../runtime/wording.ts";
 import { checkBundle, readShape } from "./bundle.ts";
 import { checkChannel } from "./channel.ts";
 import type { Report, Rule } from "./rules.ts";

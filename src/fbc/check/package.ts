@@ -1,5 +1,5 @@
 import type { RecordKeys } from "../read/record.ts";
-import { firstFew, printable, quote } from "../wording.ts";
+import { firstFew, printable, quote } from "../../runtime/wording.ts";
 import type { Facts } from "./facts.ts";
 import type { Rule } from "./rules.ts";
 

@@ -1,7 +1,7 @@
 import { isBase64 } from "../read/base64.ts";
 import { isFields } from "../read/canonical.ts";
 import { fieldOf, kindOf } from "../read/record.ts";
-import { clip, printable } from "../wording.ts";
+import { clip, printable } from "../../runtime/wording.ts";
 
 /**
  * Reads a value as Go reads JSON into a type: null or absent gives the zero value, fields match in any case, and

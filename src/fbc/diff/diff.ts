@@ -6,9 +6,9 @@ import {
   type Deprecation,
   type PackageGraph,
   supersededBy,
-} from "../graph.ts";
-import { RangeIndex } from "../range-index.ts";
-import { parseVersion, type Version } from "../version.ts";
+} from "../graph/graph.ts";
+import { RangeIndex } from "../versions/range-index.ts";
+import { parseVersion, type Version } from "../versions/version.ts";
 
 export function diffGraphs(from: PackageGraph[], to: PackageGraph[]): Diff {
   const { added, removed, pairs } = pairByName(from, to);

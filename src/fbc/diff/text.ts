@@ -1,5 +1,5 @@
 import type { BundleAspect, Diff, NameChanges, PackageDiff } from "../../api/content.ts";
-import { clip, countOf, firstFew, printable } from "../wording.ts";
+import { clip, countOf, firstFew, printable } from "../../runtime/wording.ts";
 
 const NO_CHANGE = "no package changed";
 const WIDTH = 100;

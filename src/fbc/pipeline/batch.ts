@@ -3,7 +3,7 @@ import type { PackageFilter } from "../../api/spec.ts";
 import { joinAndRelease } from "../../runtime/deflate.ts";
 import { hashOf } from "../check/checker.ts";
 import { examine, type Facts } from "../check/facts.ts";
-import { compileFilter, type Dependencies, dependenciesOf, isFiltering } from "../filter.ts";
+import { compileFilter, type Dependencies, dependenciesOf, isFiltering } from "../filter/filter.ts";
 import type { Limits } from "../limits.ts";
 import { CanonicalWriter } from "../read/canonical.ts";
 import { keysOf, ownerOf, parseRecord, type RecordKeys, writeRecord } from "../read/record.ts";

@@ -1,9 +1,9 @@
 import type { Finding } from "../../api/content.ts";
 import { packageOf } from "../check/checker.ts";
-import { type Cut, cutPackage, listOf, type Outline, type Selection } from "../cut/package.ts";
-import { fateOf } from "../cut/records.ts";
+import { type Cut, cutPackage, listOf, type Outline, type Selection } from "../filter/cut/package.ts";
+import { fateOf } from "../filter/cut/records.ts";
 import type { Fields } from "../read/canonical.ts";
-import { quote } from "../wording.ts";
+import { quote } from "../../runtime/wording.ts";
 import { type RecordNote, type RunNotes, readBatch } from "./batch.ts";
 import type { Segment } from "./piece.ts";
 import type { Segments } from "./segments.ts";

@@ -2,7 +2,7 @@ import { ANNEX_POINTER } from "../read/pointers.ts";
 import { byBytes } from "../order.ts";
 import { INDEX_IGNORE, IgnoreRules } from "../read/index-ignore.ts";
 import { OR_IGNORE } from "../read/refusal.ts";
-import { quote } from "../wording.ts";
+import { quote } from "../../runtime/wording.ts";
 import { type Piece, refusedPiece } from "./piece.ts";
 
 type Leaf = Piece | { target: string };

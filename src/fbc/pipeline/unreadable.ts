@@ -1,10 +1,10 @@
 import type { Finding } from "../../api/content.ts";
 import { Failure } from "../../api/failure.ts";
 import type { Rule } from "../check/rules.ts";
-import { placeOf } from "../findings.ts";
+import { placeOf } from "../check/findings.ts";
 import { describeExcess, type Limits } from "../limits.ts";
 import type { Refusal } from "../read/refusal.ts";
-import { countOf, quote } from "../wording.ts";
+import { countOf, quote } from "../../runtime/wording.ts";
 
 export type RefusedFile = Refusal & { file: string };
 

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Finding } from "../../api/content.ts";
-import { firstFew, quote } from "../wording.ts";
+import { firstFew, quote } from "../../runtime/wording.ts";
 import type { Segments } from "./segments.ts";
 import type { CatalogFile } from "./tree.ts";
 

@@ -1,4 +1,4 @@
-import { compileGlob } from "../glob.ts";
+import { compileGlob } from "../filter/glob.ts";
 
 export const INDEX_IGNORE = ".indexignore";
 

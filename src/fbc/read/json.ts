@@ -1,4 +1,4 @@
-import { quote } from "../wording.ts";
+import { quote } from "../../runtime/wording.ts";
 import { lineAt, OR_IGNORE, Refused } from "./refusal.ts";
 
 export function parseJson(text: string, firstLine: number): unknown {

@@ -1,5 +1,5 @@
 import type { Limits } from "../limits.ts";
-import { clip, printable, quote } from "../wording.ts";
+import { clip, printable, quote } from "../../runtime/wording.ts";
 import { type CanonicalWriter, type Fields, isFields, Unwritable, wellFormed } from "./canonical.ts";
 import { decode } from "./encoding.ts";
 import { parseJson } from "./json.ts";

@@ -2,7 +2,7 @@ import { type Listener, withGoLineBreaks } from "./go-line-breaks.ts";
 import { refusePointer } from "./pointers.ts";
 import { type LoadOptions, loadAll, type State, YAMLException } from "js-yaml";
 import { type Limits, maxValuesOf } from "../limits.ts";
-import { clip, printable } from "../wording.ts";
+import { clip, printable } from "../../runtime/wording.ts";
 import { findJsonFault, refuseJsonComment } from "./json.ts";
 import { withoutLongScalars } from "./long-scalars.ts";
 import { lineAt, OR_IGNORE, pastLimit, Refused, refusalOf, tooManyValues } from "./refusal.ts";

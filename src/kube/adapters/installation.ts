@@ -4,7 +4,7 @@ import { LRUCache } from "lru-cache";
 import type { PackageGraph } from "../../api/graph.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
 import type { Installation } from "../../controller/ports.ts";
-import { graphsOfCatalogd } from "../../fbc/catalogd-graphs.ts";
+import { graphsOfCatalogd } from "../../fbc/graph/catalogd-graphs.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { OLM_API_VERSION } from "../../olm/cluster-catalog.ts";
 import type { Olm } from "../../olm/ports.ts";

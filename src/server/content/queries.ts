@@ -1,8 +1,8 @@
 import { buffer } from "node:stream/consumers";
 import { LRUCache } from "lru-cache";
-import { iconOf } from "../../fbc/icon.ts";
-import { imagesOf } from "../../fbc/images.ts";
-import { compileSearch, type Search } from "../../fbc/search.ts";
+import { iconOf } from "../../fbc/describe/icon.ts";
+import { imagesOf } from "../../fbc/describe/images.ts";
+import { compileSearch, type Search } from "../../fbc/describe/search.ts";
 import type { FileName } from "../../store/contents.ts";
 import { diffRevisions, graphLines, graphsOf } from "../../store/graphs.ts";
 import { RecordIndex, type RecordQuery } from "../../store/record-index.ts";

@@ -4,7 +4,7 @@ import type { Logger } from "pino";
 import type { Diff } from "../../api/content.ts";
 import { codeOf, Failure, messageOf, reportOf } from "../../api/failure.ts";
 import type { Copy, Peer, Peers, Revisions } from "../../controller/ports.ts";
-import type { PackageGraph } from "../../fbc/graph.ts";
+import type { PackageGraph } from "../../fbc/graph/graph.ts";
 import type { Limits } from "../../fbc/limits.ts";
 import { text } from "node:stream/consumers";
 import { idsOf } from "../../store/contents.ts";

@@ -1,6 +1,6 @@
 import type { ChannelEntry, ChannelGraph } from "../../client/index.ts";
-import { RangeIndex } from "../../fbc/range-index.ts";
-import { highestFirst, parseVersion } from "../../fbc/version.ts";
+import { RangeIndex } from "../../fbc/versions/range-index.ts";
+import { highestFirst, parseVersion } from "../../fbc/versions/version.ts";
 
 export const KINDS = ["replaces", "skips", "skipRange"] as const;
 

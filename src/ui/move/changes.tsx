@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { CatalogListing, Diff, NameChanges, PackageDiff } from "../../client/index.ts";
-import { countOf, firstFew } from "../../fbc/wording.ts";
+import { countOf, firstFew } from "../../runtime/wording.ts";
 import type { Impact } from "../../plan/impact.ts";
 import { Choice, Copyable, Facts, Some } from "../components/facts.tsx";
 import { Badge, Loaded } from "../components/states.tsx";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { Link } from "wouter-preact";
 import type { CatalogListing } from "../../client/index.ts";
-import { countOf } from "../../fbc/wording.ts";
+import { countOf } from "../../runtime/wording.ts";
 import { type ExtensionImpact, type Impact, isHarmed } from "../../plan/impact.ts";
 import { type ExtensionPlan, isFailure } from "../../plan/plan.ts";
 import { Facts } from "../components/facts.tsx";

@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import { Link } from "wouter-preact";
 import type { CatalogListing, CatalogStatus } from "../../client/index.ts";
-import { countOf } from "../../fbc/wording.ts";
+import { countOf } from "../../runtime/wording.ts";
 import { Age, Digest, Facts, Source } from "../components/facts.tsx";
 import { Badge, Notice, sentence, Title } from "../components/states.tsx";
 import { useLive } from "../data/live.ts";

@@ -3,7 +3,7 @@ import { Link } from "wouter-preact";
 import type { PageEdit } from "../../api/page.ts";
 import { keptRevisions, type Revision } from "../../api/status.ts";
 import type { CatalogListing } from "../../client/index.ts";
-import { countOf } from "../../fbc/wording.ts";
+import { countOf } from "../../runtime/wording.ts";
 import { Age, Choice, Digest, Source } from "../components/facts.tsx";
 import { Badge, Notice, OfCatalog, Title } from "../components/states.tsx";
 import { catalogOf, useLive } from "../data/live.ts";

@@ -1,8 +1,8 @@
 import type { JSX } from "preact";
 import { Link } from "wouter-preact";
 import type { PackageSummary } from "../../client/index.ts";
-import { compileSearch } from "../../fbc/search.ts";
-import { countOf } from "../../fbc/wording.ts";
+import { compileSearch } from "../../fbc/describe/search.ts";
+import { countOf } from "../../runtime/wording.ts";
 import { Choice, Icon, Some } from "../components/facts.tsx";
 import { Badge, Loaded, Notice, Problem, Title } from "../components/states.tsx";
 import { useAsync } from "../data/async.ts";

@@ -1,9 +1,9 @@
 import { MAX_HINTS } from "../../api/status.ts";
-import { firstFindings, isError } from "../../fbc/findings.ts";
+import { firstFindings, isError } from "../../fbc/check/findings.ts";
 import type { SpooledCatalog } from "../../fbc/pipeline/catalog.ts";
 import { packLines } from "../../fbc/pipeline/chunks.ts";
 import type { SpooledChunk } from "../../fbc/pipeline/segments.ts";
-import { summarise } from "../../fbc/summary.ts";
+import { summarise } from "../../fbc/describe/summary.ts";
 import { type Contents, FILES, type FileName, type IndexLine, MANIFEST_ENTRY } from "../../store/contents.ts";
 import type { Delivered } from "../../store/manifest.ts";
 import type { TarEntry } from "../../store/tar.ts";

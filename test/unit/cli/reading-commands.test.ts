@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { serviceOf } from "../../../src/cli/remote/cluster.ts";
 import { renderMermaid } from "../../../src/cli/mermaid.ts";
-import { viewOf } from "../../../src/fbc/package-view.ts";
+import { viewOf } from "../../../src/fbc/describe/package-view.ts";
 import { renderTable } from "../../../src/cli/table.ts";
 import { packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
 import { recordsOf, revisionOf, runPlugin, short, startDownload } from "../../support/plugin.ts";

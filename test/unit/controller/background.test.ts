@@ -1,6 +1,6 @@
 // What the guard and the replicas need is worked out beside the reconciles, and only when something has changed for it.
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { graphsOfLines } from "../../../src/fbc/served-graphs.ts";
+import { graphsOfLines } from "../../../src/fbc/graph/served-graphs.ts";
 import { clusterExtension } from "../../support/olm.ts";
 import { packageOf } from "../../support/packages.ts";
 import { contentOf, digestOfImage, World } from "./world.ts";

@@ -1,6 +1,6 @@
 import { Readable } from "node:stream";
 import { expect, test } from "vitest";
-import { graphsOfCatalogd } from "../../../src/fbc/catalogd-graphs.ts";
+import { graphsOfCatalogd } from "../../../src/fbc/graph/catalogd-graphs.ts";
 
 const records = ["a", "b", "c"].flatMap((name) => [
   { schema: "olm.package", name, defaultChannel: "stable" },

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { compileGlob } from "../../../src/fbc/glob.ts";
+import { compileGlob } from "../../../src/fbc/filter/glob.ts";
 import { IgnoreRules } from "../../../src/fbc/read/index-ignore.ts";
 import { canonicalLines, packageRecords } from "../../support/catalogs.ts";
 import { unpackRecords } from "../../support/pipeline.ts";

@@ -8,7 +8,7 @@ import { DEFAULT_LIMITS } from "../../../src/fbc/limits.ts";
 import { findJsonFault } from "../../../src/fbc/read/json.ts";
 import { refusalOf } from "../../../src/fbc/read/refusal.ts";
 import { Splitter } from "../../../src/fbc/read/splitter.ts";
-import { compareVersions, parseVersion } from "../../../src/fbc/version.ts";
+import { compareVersions, parseVersion } from "../../../src/fbc/versions/version.ts";
 
 const check = (...property) =>
   fc.assert(fc.property(...property), { seed: 1, numRuns: Number(process.env.PROPERTY_RUNS ?? 500) });

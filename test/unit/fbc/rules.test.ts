@@ -2,9 +2,9 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { isImageReference } from "../../../src/fbc/check/image-reference.ts";
 import { RULES } from "../../../src/fbc/check/rules.ts";
-import { parseRange } from "../../../src/fbc/range.ts";
-import { RangeIndex } from "../../../src/fbc/range-index.ts";
-import { parseVersion } from "../../../src/fbc/version.ts";
+import { parseRange } from "../../../src/fbc/versions/range.ts";
+import { RangeIndex } from "../../../src/fbc/versions/range-index.ts";
+import { parseVersion } from "../../../src/fbc/versions/version.ts";
 import { packageRecords } from "../../support/catalogs.ts";
 import { unpackRecords } from "../../support/pipeline.ts";
 

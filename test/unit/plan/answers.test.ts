@@ -1,8 +1,8 @@
 // The answers of operator-controller's own resolver.
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { graphsOfLines } from "../../../src/fbc/served-graphs.ts";
-import { parseVersion } from "../../../src/fbc/version.ts";
+import { graphsOfLines } from "../../../src/fbc/graph/served-graphs.ts";
+import { parseVersion } from "../../../src/fbc/versions/version.ts";
 import { byPackage } from "../../../src/plan/catalog.ts";
 import { parseConstraint } from "../../../src/plan/constraint.ts";
 import { packagesOf, readExtension } from "../../../src/plan/extension.ts";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { graphsOfLines } from "../../../src/fbc/served-graphs.ts";
+import { graphsOfLines } from "../../../src/fbc/graph/served-graphs.ts";
 import { byPackage } from "../../../src/plan/catalog.ts";
 import { readExtension } from "../../../src/plan/extension.ts";
 import { impact } from "../../../src/plan/impact.ts";

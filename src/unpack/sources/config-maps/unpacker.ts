@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { Readable } from "node:stream";
 import { Failure, invalidSource } from "../../../api/failure.ts";
 import type { ConfigMapsSource, ExactConfigMaps } from "../../../api/sources/config-maps.ts";
-import { firstFew } from "../../../fbc/wording.ts";
+import { firstFew } from "../../../runtime/wording.ts";
 import type { Context, ObjectData, Unpacker } from "../../unpacker.ts";
 
 const NAMES_SHOWN = 5;

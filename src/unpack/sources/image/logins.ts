@@ -1,5 +1,5 @@
 import { GLOBAL_PULL_SECRET_COPY } from "../../../api/reference.ts";
-import { firstFew } from "../../../fbc/wording.ts";
+import { firstFew } from "../../../runtime/wording.ts";
 import { type DockerConfig, parseDockerConfig } from "../../../registry/docker-config.ts";
 import { describeKey, matchingKeys } from "../../../registry/keys.ts";
 import type { Login } from "../../../registry/login.ts";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import * as z from "zod";
 import { Failure, invalidSource } from "../../../api/failure.ts";
 import type { Entry } from "../../../fbc/pipeline/entry.ts";
-import { firstFew, quote } from "../../../fbc/wording.ts";
+import { firstFew, quote } from "../../../runtime/wording.ts";
 import { parseJson, readAtMost } from "../../../http/body.ts";
 import { verified } from "../../../registry/blob.ts";
 import { type Image, type ImageStore, imageOfManifest, labelsOf } from "../../../registry/image.ts";

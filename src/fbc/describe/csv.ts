@@ -1,7 +1,7 @@
-import { firstDocument } from "./check/bundle.ts";
-import { anything, struct, text } from "./check/shape.ts";
-import { DEFAULT_LIMITS } from "./limits.ts";
-import { parseYaml } from "./read/yaml.ts";
+import { firstDocument } from "../check/bundle.ts";
+import { anything, struct, text } from "../check/shape.ts";
+import { DEFAULT_LIMITS } from "../limits.ts";
+import { parseYaml } from "../read/yaml.ts";
 
 const KIND = "ClusterServiceVersion";
 /** How opm starts an object, in which the keys are sorted. */

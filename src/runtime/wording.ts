@@ -1,4 +1,4 @@
-import { printable } from "../runtime/printable.ts";
+import { printable } from "./printable.ts";
 
 export { printable };
 

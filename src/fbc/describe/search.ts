@@ -1,4 +1,4 @@
-import type { PackageSummary } from "../api/content.ts";
+import type { PackageSummary } from "../../api/content.ts";
 
 export interface Search {
   /** Words, each of which must be in its name, display name, description, keywords or the kinds that it provides. */

@@ -1,11 +1,11 @@
-import { refusalsOf } from "./refusals.ts";
-import { traitsOf } from "./check/traits.ts";
-import type { CatalogRecord } from "../api/content.ts";
-import { channelEntries } from "./check/facts.ts";
-import { bundleRecord, channelRecord, deprecationsRecord, packageProperty, packageRecord } from "./check/schemas.ts";
-import { struct, text } from "./check/shape.ts";
-import { type ChannelEntry, headsOf } from "./graph.ts";
-import { highestFirst } from "./version.ts";
+import { refusalsOf } from "./unsupported.ts";
+import { traitsOf } from "../check/traits.ts";
+import type { CatalogRecord } from "../../api/content.ts";
+import { channelEntries } from "../check/facts.ts";
+import { bundleRecord, channelRecord, deprecationsRecord, packageProperty, packageRecord } from "../check/schemas.ts";
+import { struct, text } from "../check/shape.ts";
+import { type ChannelEntry, headsOf } from "../graph/graph.ts";
+import { highestFirst } from "../versions/version.ts";
 
 export interface EntryView extends ChannelEntry {
   version?: string;

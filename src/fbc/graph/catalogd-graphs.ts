@@ -1,4 +1,4 @@
-import { linesOf } from "../runtime/lines.ts";
+import { linesOf } from "../../runtime/lines.ts";
 import type { PackageGraph } from "./graph.ts";
 import { graphsOfLines } from "./served-graphs.ts";
 

@@ -1,4 +1,4 @@
-import { base64, struct, text } from "./check/shape.ts";
+import { base64, struct, text } from "../check/shape.ts";
 
 /** Browsers show these in an `img`, where no script runs. */
 const IMAGE_TYPES = new Set(["image/svg+xml", "image/png", "image/jpeg", "image/gif", "image/webp"]);

@@ -1,4 +1,4 @@
-import type { BundleTraits } from "../api/graph.ts";
+import type { BundleTraits } from "../../api/graph.ts";
 
 /** Why OLM v1 would not install a bundle with its default settings. Empty when the catalog shows no cause. */
 export function refusalsOf({ dependency, installModes, ownsApiServices }: BundleTraits): string[] {

@@ -1,9 +1,9 @@
-import type { Finding } from "../../api/content.ts";
-import { type Bounds, isBounded, type PackageFilter } from "../../api/spec.ts";
-import type { Rule } from "../check/rules.ts";
-import { type ChannelEntry, headsOf } from "../graph.ts";
-import { highestFirst } from "../version.ts";
-import { firstFew, quote } from "../wording.ts";
+import type { Finding } from "../../../api/content.ts";
+import { type Bounds, isBounded, type PackageFilter } from "../../../api/spec.ts";
+import type { Rule } from "../../check/rules.ts";
+import { type ChannelEntry, headsOf } from "../../graph/graph.ts";
+import { highestFirst } from "../../versions/version.ts";
+import { firstFew, quote } from "../../../runtime/wording.ts";
 import { cutChannel } from "./channel.ts";
 
 const NAMES_SHOWN = 10;

@@ -1,11 +1,11 @@
-import type { PackageSummary } from "../api/content.ts";
-import type { CheckedPackage } from "./check/checker.ts";
+import type { PackageSummary } from "../../api/content.ts";
+import type { CheckedPackage } from "../check/checker.ts";
 import { iconOf } from "./icon.ts";
-import { bundleRecord } from "./check/schemas.ts";
-import { listOf, struct, text } from "./check/shape.ts";
+import { bundleRecord } from "../check/schemas.ts";
+import { listOf, struct, text } from "../check/shape.ts";
 import { embeddedCsv } from "./csv.ts";
-import type { PackageGraph } from "./graph.ts";
-import { clip } from "./wording.ts";
+import type { PackageGraph } from "../graph/graph.ts";
+import { clip } from "../../runtime/wording.ts";
 
 const MAX_NAME_CHARACTERS = 200;
 const MAX_DESCRIPTION_CHARACTERS = 500;

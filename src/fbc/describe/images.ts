@@ -1,7 +1,7 @@
-import type { ImageUse } from "../api/content.ts";
-import { isImageReference } from "./check/image-reference.ts";
-import type { PackageGraph } from "./graph.ts";
-import { byBytes } from "./order.ts";
+import type { ImageUse } from "../../api/content.ts";
+import { isImageReference } from "../check/image-reference.ts";
+import type { PackageGraph } from "../graph/graph.ts";
+import { byBytes } from "../order.ts";
 
 type Graphs = Iterable<PackageGraph> | AsyncIterable<PackageGraph>;
 

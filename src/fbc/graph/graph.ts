@@ -1,6 +1,6 @@
-import type { ChannelEntry } from "../api/graph.ts";
+import type { ChannelEntry } from "../../api/graph.ts";
 
-export type * from "../api/graph.ts";
+export type * from "../../api/graph.ts";
 
 /** The names that some entry replaces or skips. */
 export function supersededBy(entries: readonly ChannelEntry[]): Set<string> {

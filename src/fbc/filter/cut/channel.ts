@@ -1,7 +1,7 @@
-import type { Bounds } from "../../api/spec.ts";
-import { followChain } from "../check/channel.ts";
-import { type ChannelEntry, headsOf } from "../graph.ts";
-import { compareCores, compareVersions, highestFirst, parseVersion, type Version } from "../version.ts";
+import type { Bounds } from "../../../api/spec.ts";
+import { followChain } from "../../check/channel.ts";
+import { type ChannelEntry, headsOf } from "../../graph/graph.ts";
+import { compareCores, compareVersions, highestFirst, parseVersion, type Version } from "../../versions/version.ts";
 
 export interface ChannelCut {
   kept: Set<string>;

@@ -1,10 +1,10 @@
-import { hashOf, withGraph } from "./check/checker.ts";
-import { examine } from "./check/facts.ts";
-import { isKnownSchema, type Member } from "./check/package.ts";
-import { struct, text } from "./check/shape.ts";
+import { hashOf, withGraph } from "../check/checker.ts";
+import { examine } from "../check/facts.ts";
+import { isKnownSchema, type Member } from "../check/package.ts";
+import { struct, text } from "../check/shape.ts";
 import type { PackageGraph } from "./graph.ts";
-import { DEFAULT_LIMITS } from "./limits.ts";
-import { ownerOf } from "./read/record.ts";
+import { DEFAULT_LIMITS } from "../limits.ts";
+import { ownerOf } from "../read/record.ts";
 
 const OWNER_FIELD = /"(package|schema)"\s*:\s*"([^"]*)"/gi;
 

@@ -1,5 +1,5 @@
-import type { Finding } from "../api/content.ts";
-import { printable } from "./wording.ts";
+import type { Finding } from "../../api/content.ts";
+import { printable } from "../../runtime/wording.ts";
 
 const MAX_LINE_BYTES = 960;
 const FEW = 3;
