@@ -5,13 +5,13 @@ import { Accountant } from "./guard/accountant.ts";
 import { Assessor } from "./guard/assessor.ts";
 import { recordBundles } from "./guard/recorder.ts";
 import { Turns } from "./guard/turns.ts";
-import { JobSlots } from "./jobs/slots.ts";
+import { JobSlots } from "./job-slots.ts";
 import { ControllerMetrics } from "./metrics.ts";
 import { reconcile } from "./reconcile.ts";
 import type { Ports, Reconciler } from "./reconciler.ts";
 import { Resolver } from "./resolve/resolver.ts";
 import { Transfers } from "./transfers.ts";
-import { WorkQueue } from "./work-queue.ts";
+import { WorkQueue } from "../runtime/work-queue.ts";
 
 const COMPARISONS_KEPT = 1000;
 

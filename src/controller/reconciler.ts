@@ -8,7 +8,7 @@ import type { Offer } from "./decide/conditions.ts";
 import type { Changes } from "./decide/observed.ts";
 import type { Assessor } from "./guard/assessor.ts";
 import type { Turns } from "./guard/turns.ts";
-import type { JobSlots } from "./jobs/slots.ts";
+import type { JobSlots } from "./job-slots.ts";
 import type { Catalogs, Installation, Jobs, References, Revisions } from "./ports.ts";
 import type { Resolver } from "./resolve/resolver.ts";
 import type { Transfers } from "./transfers.ts";

@@ -6,7 +6,7 @@ import type { ReadAccess } from "../api/spec.ts";
 import { conditionOf } from "../api/status.ts";
 import { OFFERED, type Offer } from "../controller/decide/conditions.ts";
 import type { Catalogs } from "../controller/ports.ts";
-import { WorkQueue } from "../controller/work-queue.ts";
+import { WorkQueue } from "../runtime/work-queue.ts";
 import { nextWrite } from "./decide.ts";
 import { offerOf } from "./mirror.ts";
 import { type Observed, type Olm, WriteRefused } from "./ports.ts";

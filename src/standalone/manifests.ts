@@ -2,7 +2,7 @@ import * as z from "zod";
 import { API_VERSION, GROUP } from "../api/catalog.ts";
 import { objectName } from "../api/fields.ts";
 import { type CatalogSpec, catalogSpec } from "../api/spec.ts";
-import { dataOf } from "../controller/object-data.ts";
+import { dataOf } from "../unpack/object-data.ts";
 import { quote } from "../runtime/wording.ts";
 import { type Extension, readExtension } from "../plan/extension.ts";
 import type { ObjectData } from "../unpack/unpacker.ts";

@@ -9,7 +9,7 @@ import { Registry } from "prom-client";
 import { onTestFinished } from "vitest";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
 import { createService } from "../../src/server/service.ts";
-import { childRepack } from "../../src/standalone/child-repack.ts";
+import { childRepack } from "../../src/jobs/child-repack.ts";
 import { openStore } from "../../src/store/store.ts";
 import { temporaryDirectory } from "./catalogs.ts";
 

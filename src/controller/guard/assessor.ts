@@ -11,7 +11,7 @@ import { homeOf } from "../../plan/known-bundles.ts";
 import { unknownVerdict, type Verdict, verdictOf } from "../../plan/verdict.ts";
 import { changesKey, type RevisionName } from "../decide/observed.ts";
 import type { Ports } from "../reconciler.ts";
-import { WorkQueue } from "../work-queue.ts";
+import { WorkQueue } from "../../runtime/work-queue.ts";
 import { type AccountChange, type Accountant, type Changed, statesOf } from "./accountant.ts";
 import { placeReader } from "./read.ts";
 

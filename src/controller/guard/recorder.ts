@@ -5,7 +5,7 @@ import { uses } from "../../guard/survey.ts";
 import type { Extension } from "../../plan/extension.ts";
 import { stableJson } from "../../runtime/stable-json.ts";
 import type { Ports } from "../reconciler.ts";
-import { WorkQueue } from "../work-queue.ts";
+import { WorkQueue } from "../../runtime/work-queue.ts";
 import { type AccountChange, type Accountant, statesOf } from "./accountant.ts";
 import { placeReader } from "./read.ts";
 

@@ -1,6 +1,6 @@
 import { messageOf } from "../../api/failure.ts";
 import type { Logger } from "pino";
-import { WorkQueue } from "../../controller/work-queue.ts";
+import { WorkQueue } from "../../runtime/work-queue.ts";
 
 export interface Chore {
   /** Completes "cannot …". */

@@ -5,7 +5,7 @@ import { createSecureContext } from "node:tls";
 import type { V1ConfigMap, V1Secret } from "@kubernetes/client-node";
 import { codeOf } from "../../api/failure.ts";
 import { MAX_CA_BUNDLE_LENGTH } from "../../api/status.ts";
-import { dataOf } from "../../controller/object-data.ts";
+import { dataOf } from "../../unpack/object-data.ts";
 import { ignoring } from "../client/api.ts";
 import type { Cluster } from "../client/cluster.ts";
 import { type Certificates, covers, planRenewal } from "./renewal.ts";

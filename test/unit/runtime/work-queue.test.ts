@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
-import { WorkQueue } from "../../../src/controller/work-queue.ts";
+import { WorkQueue } from "../../../src/runtime/work-queue.ts";
 
 beforeEach(() => vi.useFakeTimers({ now: 0 }));
 afterEach(() => vi.useRealTimers());

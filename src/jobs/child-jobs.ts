@@ -7,7 +7,7 @@ import { join } from "node:path";
 import type { Logger } from "pino";
 import { type FailureReport, reportOf } from "../api/failure.ts";
 import { hashOf } from "../runtime/hash.ts";
-import { failureOfExit } from "../controller/jobs/exit.ts";
+import { failureOfExit } from "./exit.ts";
 import type { Job, JobResult, Jobs, References } from "../controller/ports.ts";
 import {
   type JobInput,

@@ -1,5 +1,5 @@
-import { Failure, type FailureReport, parseReport, reportOf, STORAGE_FULL } from "../../api/failure.ts";
-import { DISK_FULL_EXIT_CODE } from "../../unpack/job/task.ts";
+import { Failure, type FailureReport, parseReport, reportOf, STORAGE_FULL } from "../api/failure.ts";
+import { DISK_FULL_EXIT_CODE } from "../unpack/job/task.ts";
 
 /** SIGABRT and SIGSEGV, which is how Node ends at its heap limit. */
 const HEAP_EXIT_CODES = new Set([134, 139]);

@@ -1,4 +1,4 @@
-import { backoffMs, waitAskedBy } from "../runtime/backoff.ts";
+import { backoffMs, waitAskedBy } from "./backoff.ts";
 
 const CONCURRENCY = 16;
 const AFTER_ERRORS = { firstMs: 500, longestMs: 30_000 };

@@ -1,4 +1,4 @@
-import type { ObjectData, ObjectReference } from "../unpack/unpacker.ts";
+import type { ObjectData, ObjectReference } from "./unpacker.ts";
 
 type Values = Record<string, string>;
 
