@@ -32,7 +32,7 @@ export async function startBesideCatalogd() {
     controller: await startController(api, { args }),
 
     /** Says that a ClusterCatalog serves its ref. `change` may edit that status, or give another. */
-    async setStatus(name, change) {
+    setStatus: async (name, change) => {
       const { metadata, spec } = await world.clusterCatalogs.get(name);
       const status = catalogdStatus(name, spec.source.image.ref);
       status.urls.base = `https://127.0.0.1:${catalogd.address().port}/catalogs/${name}`;

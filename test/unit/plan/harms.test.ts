@@ -105,7 +105,7 @@ test.each([
     ["ImageChanged"],
   ],
 ])("an update that %s", async (_, before, after, extension, harms) => {
-  const { extensions, doubts = [] } = await impactOf(before, after, extension);
+  const { extensions, doubts } = await impactOf(before, after, extension);
   expect([extensions.flatMap((each) => each.harms), doubts]).toEqual([harms, []]);
 });
 
