@@ -203,3 +203,14 @@ export function keptRevisions({ revision, proposed, history = [] }: CatalogStatu
 export function conditionOf(status: CatalogStatus, type: string): Condition | undefined {
   return status.conditions?.find((candidate) => candidate.type === type);
 }
+
+export const OFFERED = "OfferedToOLM";
+
+export function isUnfinished(attempt: Attempt | undefined): attempt is Attempt {
+  return attempt !== undefined && !attempt.digest && !attempt.failedAt;
+}
+
+/** A time as Kubernetes writes it. */
+export function wholeSeconds(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
+}

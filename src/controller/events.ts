@@ -1,6 +1,6 @@
 import { type CatalogStatus, conditionOf } from "../api/status.ts";
+import type { CatalogEvent } from "../ports/catalogs.ts";
 import { countOf } from "../runtime/wording.ts";
-import type { CatalogEvent } from "./ports.ts";
 
 /** What is worth telling about a change of status. A failure that repeats is told once. */
 export function eventsBetween(before: CatalogStatus, after: CatalogStatus): CatalogEvent[] {

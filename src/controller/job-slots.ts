@@ -1,4 +1,4 @@
-import type { Jobs } from "./ports.ts";
+import type { Jobs } from "../ports/jobs.ts";
 
 /** Caps the Jobs that run at once. Catalogs get a slot in the order in which they asked. */
 export class JobSlots {

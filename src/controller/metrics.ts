@@ -1,11 +1,10 @@
-import { OFFERED } from "./decide/conditions.ts";
 import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 import type { Catalog } from "../api/catalog.ts";
 import { durationMs } from "../api/fields.ts";
 import { pollIntervalOf } from "../api/source.ts";
-import { type CatalogStatus, conditionOf } from "../api/status.ts";
-import type { Catalogs } from "./ports.ts";
-import type { Resolution } from "./resolve/resolver.ts";
+import { type CatalogStatus, conditionOf, OFFERED } from "../api/status.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
+import type { Resolved } from "./resolve/resolver.ts";
 
 const PREFIX = "catalog_unpacker_";
 
@@ -77,7 +76,7 @@ export class ControllerMetrics {
     );
   }
 
-  resolved(name: string, resolved: Resolution): void {
+  resolved(name: string, resolved: Resolved): void {
     if ("failure" in resolved) this.#failures.inc({ reason: resolved.failure.reason });
     else this.#polledAt.set(name, resolved.at);
   }

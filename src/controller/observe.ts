@@ -57,7 +57,7 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
     transferred,
     isUnsaved: reconciler.catalogs.isUnsaved?.(metadata.uid) ?? false,
     address: reconciler.address(),
-    offer: reconciler.offerOf?.(catalog),
+    mirror: reconciler.mirrorStateOf?.(catalog),
     sources,
     now: reconciler.now(),
   };

@@ -2,14 +2,17 @@ import type { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Catalog } from "../api/catalog.ts";
 import type { CatalogStatus } from "../api/status.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
+import type { Installation, MirrorState } from "../ports/installation.ts";
+import type { Jobs } from "../ports/jobs.ts";
+import type { References } from "../ports/references.ts";
+import type { Revisions } from "../ports/revisions.ts";
 import type { Sources } from "../unpack/dispatch.ts";
 import type { Address } from "./decide/addresses.ts";
-import type { Offer } from "./decide/conditions.ts";
 import type { Changes } from "./decide/observed.ts";
 import type { Assessor } from "./guard/assessor.ts";
 import type { Turns } from "./guard/turns.ts";
 import type { JobSlots } from "./job-slots.ts";
-import type { Catalogs, Installation, Jobs, References, Revisions } from "./ports.ts";
 import type { Resolver } from "./resolve/resolver.ts";
 import type { Transfers } from "./transfers.ts";
 
@@ -23,7 +26,7 @@ export interface Ports {
   /** Absent when nothing feeds OLM. */
   installation?: Installation;
   address(): Address;
-  offerOf?(catalog: Catalog): Offer | undefined;
+  mirrorStateOf?(catalog: Catalog): MirrorState | undefined;
   now(): number;
   log: Logger;
 }

@@ -6,9 +6,9 @@ import { constants } from "node:os";
 import { join } from "node:path";
 import type { Logger } from "pino";
 import { type FailureReport, reportOf } from "../api/failure.ts";
+import type { Job, JobResult, Jobs } from "../ports/jobs.ts";
+import type { References } from "../ports/references.ts";
 import { hashOf } from "../runtime/hash.ts";
-import { failureOfExit } from "./exit.ts";
-import type { Job, JobResult, Jobs, References } from "../controller/ports.ts";
 import {
   type JobInput,
   mountPathOf,
@@ -17,6 +17,7 @@ import {
   type TaskPaths,
   type UploadTarget,
 } from "../unpack/job/task.ts";
+import { failureOfExit } from "./exit.ts";
 
 export interface ChildJobsOptions {
   /** The Job's entry, dist/job.cjs. */

@@ -1,5 +1,5 @@
+import type { Job, Jobs } from "../ports/jobs.ts";
 import type { Task } from "../unpack/job/task.ts";
-import type { Job, Jobs } from "../controller/ports.ts";
 
 /** Sends each task to the runner that its unpacker asks for. */
 export function routeJobs(runners: Record<Task["runsIn"], Jobs>): Jobs {

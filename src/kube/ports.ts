@@ -1,22 +1,26 @@
-import { GLOBAL_PULL_SECRET_COPY } from "../api/reference.ts";
 import type { V1ConfigMap, V1Pod, V1Secret, V1ServiceAccount } from "@kubernetes/client-node";
 import { Failure } from "../api/failure.ts";
-import type { Access, Catalogs, Jobs, Peers, References } from "../controller/ports.ts";
+import { GLOBAL_PULL_SECRET_COPY } from "../api/reference.ts";
+import type { Access } from "../ports/access.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
+import type { Jobs } from "../ports/jobs.ts";
+import type { Peers } from "../ports/peers.ts";
+import type { References } from "../ports/references.ts";
 import type { UploadTarget } from "../unpack/job/task.ts";
 import type { Install } from "../unpack/unpacker.ts";
 import { clusterCatalogs } from "./adapters/catalogs.ts";
-import { type Cluster, NAME, NAME_LABEL } from "./client/cluster.ts";
 import { copyGlobalPullSecret, type SecretName } from "./adapters/global-pull-secret.ts";
-import { JOB_SETTINGS, type JobSettings, parseJobSettings } from "./jobs/settings.ts";
-import { inheritedFrom } from "./jobs/inherited.ts";
-import { ClusterJobs } from "./jobs/jobs.ts";
 import { clusterPeers } from "./adapters/peers.ts";
 import { ClusterReferences, secretsMountedBy } from "./adapters/references.ts";
-import { repeat } from "./client/repeat.ts";
-import { NamedObjects } from "./client/named-objects.ts";
-import { CA_CONFIG_MAP, publishAuthority, ServingCertificate, TLS_SECRET } from "./tls/serving.ts";
 import { clusterAccess } from "./adapters/tokens.ts";
 import { followVersion } from "./adapters/variables.ts";
+import { type Cluster, NAME, NAME_LABEL } from "./client/cluster.ts";
+import { NamedObjects } from "./client/named-objects.ts";
+import { repeat } from "./client/repeat.ts";
+import { inheritedFrom } from "./jobs/inherited.ts";
+import { ClusterJobs } from "./jobs/jobs.ts";
+import { JOB_SETTINGS, type JobSettings, parseJobSettings } from "./jobs/settings.ts";
+import { CA_CONFIG_MAP, publishAuthority, ServingCertificate, TLS_SECRET } from "./tls/serving.ts";
 
 export interface ClusterPortsOptions {
   podName: string | undefined;

@@ -1,4 +1,3 @@
-import { COMMIT, VERSION } from "../runtime/build.ts";
 import { randomUUID } from "node:crypto";
 import { hostname, tmpdir } from "node:os";
 import { join } from "node:path";
@@ -6,26 +5,27 @@ import { fileURLToPath } from "node:url";
 import { collectDefaultMetrics, Registry } from "prom-client";
 import type { ReadAccess } from "../api/spec.ts";
 import { Controller } from "../controller/controller.ts";
-import { hashOf } from "../runtime/hash.ts";
+import { ChildJobs } from "../jobs/child-jobs.ts";
+import { childRepack } from "../jobs/child-repack.ts";
 import { routeJobs } from "../jobs/router.ts";
+import type { SecretName } from "../kube/adapters/global-pull-secret.ts";
 import { KubeApi } from "../kube/client/api.ts";
 import { Cluster } from "../kube/client/cluster.ts";
-import type { SecretName } from "../kube/adapters/global-pull-secret.ts";
 import { Lease } from "../kube/client/lease.ts";
 import { type ClusterPorts, type ClusterPortsOptions, connectPorts } from "../kube/ports.ts";
-import { feedOlm } from "./olm.ts";
+import { COMMIT, VERSION } from "../runtime/build.ts";
+import { hashOf } from "../runtime/hash.ts";
+import { aborted, interruptSignal } from "../runtime/interrupt.ts";
+import { jsonLog } from "../runtime/log.ts";
 import { listenForProbes } from "../server/probes.ts";
 import { createService } from "../server/service.ts";
-import { childRepack } from "../jobs/child-repack.ts";
-import { ChildJobs } from "../jobs/child-jobs.ts";
 import { emptyDirectory } from "../standalone/data-directory.ts";
 import { openStore, type Store } from "../store/store.ts";
-import { createSources } from "../unpack/table.ts";
 import type { UploadTarget } from "../unpack/job/task.ts";
+import { createSources } from "../unpack/table.ts";
 import type { Install } from "../unpack/unpacker.ts";
-import { jsonLog } from "../runtime/log.ts";
-import { aborted, interruptSignal } from "../runtime/interrupt.ts";
 import { type ListenAddress, localAuthority } from "./listen-address.ts";
+import { feedOlm } from "./olm.ts";
 
 export interface ControllerFlags {
   listen: ListenAddress;
@@ -104,8 +104,8 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   const jobs = pod ? routeJobs({ job: pod.jobs, controller: children }) : children;
   const { defaultReadAccess, maxJobs, limits } = flags;
   const url = flags.url ?? (pod ? serviceUrl(flags) : ownUrl);
-  const onOfferChange = (name: string): void => controller.reconcile(name);
-  const { adapter, installation } = feedOlm({ flags, cluster, ports, url, metrics, onOfferChange }) ?? {};
+  const onMirrorChange = (name: string): void => controller.reconcile(name);
+  const { adapter, installation } = feedOlm({ flags, cluster, ports, url, metrics, onMirrorChange }) ?? {};
   // catalogd pulls a mirror's image from our own Service, whatever address readers are given.
   const registry = adapter && new URL(serviceUrl(flags)).host;
   const service = createService({
@@ -129,7 +129,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     sources: createSources(),
     installation,
     address: () => ({ url, registry, caBundle: certificate.current.ca }),
-    offerOf: (catalog) => adapter?.offerOf(catalog),
+    mirrorStateOf: (catalog) => adapter?.mirrorStateOf(catalog),
     maxJobs,
     env,
     scratch,

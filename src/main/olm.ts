@@ -1,11 +1,11 @@
 import { Gauge, type Registry } from "prom-client";
 import type { ReadAccess } from "../api/spec.ts";
-import type { Installation } from "../controller/ports.ts";
 import { clusterInstallation } from "../kube/adapters/installation.ts";
 import { clusterOlm } from "../kube/adapters/olm.ts";
 import type { Cluster } from "../kube/client/cluster.ts";
 import type { ClusterPorts } from "../kube/ports.ts";
 import { OlmAdapter } from "../olm/adapter.ts";
+import type { Installation } from "../ports/installation.ts";
 
 interface Options {
   flags: { olm?: boolean; olmMirror?: boolean; defaultReadAccess: ReadAccess };
@@ -14,12 +14,12 @@ interface Options {
   /** The base of the URLs in statuses. */
   url: string;
   metrics: Registry;
-  onOfferChange: (name: string) => void;
+  onMirrorChange: (name: string) => void;
 }
 
 /** Undefined when neither way of feeding OLM is chosen. */
 export function feedOlm(options: Options): { adapter: OlmAdapter; installation: Installation } | undefined {
-  const { flags, cluster, ports, url, metrics, onOfferChange } = options;
+  const { flags, cluster, ports, url, metrics, onMirrorChange } = options;
   const { catalogs, certificate } = ports;
   if (!flags.olm && !flags.olmMirror) return undefined;
   const olm = clusterOlm(cluster, flags.olm ? { url, labels: ports.pod?.labels } : undefined);
@@ -34,7 +34,7 @@ export function feedOlm(options: Options): { adapter: OlmAdapter; installation: 
   }
   const { defaultReadAccess } = flags;
   return {
-    adapter: new OlmAdapter({ catalogs, olm, defaultReadAccess, onOfferChange, now: Date.now, log: cluster.log }),
+    adapter: new OlmAdapter({ catalogs, olm, defaultReadAccess, onMirrorChange, now: Date.now, log: cluster.log }),
     installation: clusterInstallation({ cluster, olm, authority: () => certificate.current.ca }),
   };
 }

@@ -1,24 +1,24 @@
-import { Pass } from "../server/page/pass.ts";
-import { readOnlyPage } from "../server/page/read-only.ts";
-import { FileInstallation } from "../standalone/installation.ts";
 import { fileURLToPath } from "node:url";
 import { Registry } from "prom-client";
 import { Controller } from "../controller/controller.ts";
-import type { Catalogs } from "../controller/ports.ts";
+import { ChildJobs } from "../jobs/child-jobs.ts";
+import { childRepack } from "../jobs/child-repack.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
+import { aborted, interruptSignal } from "../runtime/interrupt.ts";
+import { logForPeople } from "../runtime/log.ts";
+import { Pass } from "../server/page/pass.ts";
+import { readOnlyPage } from "../server/page/read-only.ts";
 import { createService } from "../server/service.ts";
 import { FileCatalogs, requireDistinctNames } from "../standalone/catalogs.ts";
-import { childRepack } from "../jobs/child-repack.ts";
-import { ChildJobs } from "../jobs/child-jobs.ts";
 import { type DataDirectory, openDataDirectory } from "../standalone/data-directory.ts";
 import { followManifests } from "../standalone/follow-manifests.ts";
+import { FileInstallation } from "../standalone/installation.ts";
 import type { DeclaredCatalog } from "../standalone/manifests.ts";
 import { FileReferences } from "../standalone/references.ts";
 import { StatusFiles } from "../standalone/status-files.ts";
 import { openStore } from "../store/store.ts";
 import { createSources } from "../unpack/table.ts";
 import type { Install } from "../unpack/unpacker.ts";
-import { logForPeople } from "../runtime/log.ts";
-import { aborted, interruptSignal } from "../runtime/interrupt.ts";
 import { type ListenAddress, localAuthority } from "./listen-address.ts";
 
 export interface ServeFlags {

@@ -1,17 +1,17 @@
-import { OWNER_ANNOTATION } from "./cluster-catalog.ts";
 import type { Logger } from "pino";
 import type { Catalog } from "../api/catalog.ts";
 import { messageOf, shorten } from "../api/failure.ts";
 import type { ReadAccess } from "../api/spec.ts";
-import { conditionOf } from "../api/status.ts";
-import { OFFERED, type Offer } from "../controller/decide/conditions.ts";
-import type { Catalogs } from "../controller/ports.ts";
+import { conditionOf, OFFERED } from "../api/status.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
+import { type MirrorState } from "../ports/installation.ts";
 import { WorkQueue } from "../runtime/work-queue.ts";
+import { OWNER_ANNOTATION } from "./cluster-catalog.ts";
 import { nextWrite } from "./decide.ts";
-import { offerOf } from "./mirror.ts";
+import { mirrorStateOf } from "./mirror.ts";
 import { type Observed, type Olm, WriteRefused } from "./ports.ts";
 
-const NOT_LISTED: Offer = {
+const NOT_LISTED: MirrorState = {
   holds: false,
   reason: "Pending",
   message: "ClusterCatalogs cannot be listed yet; if this lasts, check that OLM v1 is installed",
@@ -27,8 +27,8 @@ export interface AdapterOptions {
   catalogs: Catalogs;
   olm: Olm;
   defaultReadAccess: ReadAccess;
-  /** Called when `offerOf` may have a new answer for that Catalog. */
-  onOfferChange(name: string): void;
+  /** Called when `mirrorStateOf` may have a new answer for that Catalog. */
+  onMirrorChange(name: string): void;
   now(): number;
   log: Logger;
 }
@@ -61,8 +61,8 @@ export class OlmAdapter {
   }
 
   /** For the reconciler, which is the only writer of a Catalog's status. */
-  offerOf(catalog: Catalog): Offer {
-    if (this.#options.olm.synced()) return offerOf(catalog, this.#observe(catalog.metadata.name));
+  mirrorStateOf(catalog: Catalog): MirrorState {
+    if (this.#options.olm.synced()) return mirrorStateOf(catalog, this.#observe(catalog.metadata.name));
     // A restart alone must not change a status.
     const said = conditionOf(catalog.status, OFFERED);
     if (!said || said.reason === "AdapterDisabled") return NOT_LISTED;
@@ -113,7 +113,7 @@ export class OlmAdapter {
 
   #changed(name: string): void {
     this.#queue?.add(name);
-    if (this.#options.catalogs.get(name)?.spec.olm) this.#options.onOfferChange(name);
+    if (this.#options.catalogs.get(name)?.spec.olm) this.#options.onMirrorChange(name);
   }
 
   #changedAll(): void {

@@ -7,7 +7,7 @@ import { stableJson } from "../runtime/hash.ts";
 import { type ClusterCatalog, hasMirrorRef, KEY_ANNOTATION } from "./cluster-catalog.ts";
 import { ownerOf, referenceTo } from "./ownership.ts";
 import type { Observed, Write } from "./ports.ts";
-import { isServing, type Progress, progressOf, type Report, type Serving } from "./status.ts";
+import { isServing, type Progressing, progressOf, type Report, type Serving } from "./status.ts";
 
 /** The most that a pollInterval can hold: nearly two years. */
 const MAX_POLL_MINUTES = 999_999;
@@ -50,7 +50,7 @@ export function adopt(clusterCatalog: ClusterCatalog, { catalog, refusal }: Obse
 }
 
 /** A Catalog's advice names its own fields. */
-function advising(owned: Catalog): Progress | undefined {
+function advising(owned: Catalog): Progressing | undefined {
   const progress = progressOf(owned);
   if (!progress || progress.reason === "Succeeded") return progress;
   const where = `any field but the ref is set on the Catalog that does the work: kubectl edit catalog ${owned.metadata.name}`;
@@ -61,7 +61,7 @@ function advising(owned: Catalog): Progress | undefined {
  * The ClusterCatalog decides the ref and the poll interval, and the rest is the admin's to change.
  * catalogd serves catalogs that break the rules, and its readers send no credentials.
  */
-function specOf(clusterCatalog: ClusterCatalog, present: CatalogSpec | undefined): CatalogSpec | Progress {
+function specOf(clusterCatalog: ClusterCatalog, present: CatalogSpec | undefined): CatalogSpec | Progressing {
   const { source } = clusterCatalog.spec;
   if (source.type !== "Image" || !source.image) return blocked("spec.source.type must be Image");
   const { ref, pollIntervalMinutes: minutes } = source.image;
@@ -105,7 +105,7 @@ function clash(clusterCatalog: ClusterCatalog): Report {
   return { progress: blocked(message), serving: isServing(clusterCatalog) ? unavailable(message) : undefined };
 }
 
-function blocked(message: string): Progress {
+function blocked(message: string): Progressing {
   return { reason: "Blocked", message };
 }
 

@@ -6,7 +6,7 @@ export const OLM_API_VERSION = "olm.operatorframework.io/v1";
 
 export const CATALOGD_FINALIZER = "olm.operatorframework.io/delete-server-cache";
 
-/** On a ClusterCatalog, `Catalog` or `ClusterCatalog`: which of the two namesakes decides the content. */
+/** On a ClusterCatalog, `Catalog` or `ClusterCatalog`: which of the two objects of that name decides the content. */
 export const OWNER_ANNOTATION = `${GROUP}/owner`;
 /** On a ClusterCatalog that is taken over, the Secret with the cosign key that its image must be signed with. */
 export const KEY_ANNOTATION = `${GROUP}/public-key-secret`;

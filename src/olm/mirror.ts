@@ -1,10 +1,10 @@
 import type { Catalog } from "../api/catalog.ts";
 import { isProtected } from "../api/spec.ts";
 import { conditionOf } from "../api/status.ts";
-import type { Offer } from "../controller/decide/conditions.ts";
-import { stableJson } from "../runtime/stable-json.ts";
 import { isCleared, LABELS_ANNOTATION, mirrorLabels } from "../guard/offers.ts";
 import { NAME_LABEL } from "../plan/catalog.ts";
+import type { MirrorState } from "../ports/installation.ts";
+import { stableJson } from "../runtime/stable-json.ts";
 import { type ClusterCatalog, type ClusterCatalogSpec, nameLabelOf, OWNER_ANNOTATION } from "./cluster-catalog.ts";
 import { askedOwner, otherOwners, ownerOf, referenceTo } from "./ownership.ts";
 import type { NewMetadata, Observed, Write } from "./ports.ts";
@@ -63,7 +63,7 @@ function metadataOf(catalog: Catalog, target: ClusterCatalog | undefined): Omit<
 }
 
 /** Whether the served revision of a Catalog with `spec.olm` has reached OLM, and why not. */
-export function offerOf(catalog: Catalog, observed: Observed): Offer {
+export function mirrorStateOf(catalog: Catalog, observed: Observed): MirrorState {
   const { clusterCatalog: mirror, refusal } = observed;
   const { revision } = catalog.status;
   const subject = `the ClusterCatalog "${catalog.metadata.name}"`;
@@ -89,7 +89,10 @@ export function offerOf(catalog: Catalog, observed: Observed): Offer {
   return no("Pending", `${subject} does not have the served revision yet`);
 }
 
-function obstacleOf(catalog: Catalog, { clusterCatalog, handover, defaultReadAccess }: Observed): Offer | undefined {
+function obstacleOf(
+  catalog: Catalog,
+  { clusterCatalog, handover, defaultReadAccess }: Observed,
+): MirrorState | undefined {
   const { metadata, spec, status } = catalog;
   const isMirror = ownerOf(clusterCatalog, "Catalog") === metadata.uid;
   if (clusterCatalog && !isMirror && askedOwner(clusterCatalog) !== "Catalog") {
@@ -132,6 +135,6 @@ function differenceOf({ metadata, spec }: Catalog, target: ClusterCatalog): stri
   return clash && `it has the label ${clash.join("=")}, and the Catalog another value; give the Catalog the same`;
 }
 
-function no(reason: string, message: string): Offer {
+function no(reason: string, message: string): MirrorState {
   return { holds: false, reason, message };
 }

@@ -10,19 +10,19 @@ export function referenceTo(kind: Kind, { metadata: { name, uid } }: Either): Ow
   return { apiVersion: API_VERSIONS[kind], kind, name, uid, controller: true };
 }
 
-/** The UID of the namesake of that kind for which the adapter made the object. Undefined for anyone else's object. */
+/** The UID of the Catalog or ClusterCatalog for which the adapter made the object. Undefined for anyone else's object. */
 export function ownerOf(object: Either | undefined, kind: Kind): string | undefined {
   return object?.metadata.ownerReferences?.find(
     (owner) => owner.apiVersion === API_VERSIONS[kind] && owner.kind === kind && owner.name === object.metadata.name,
   )?.uid;
 }
 
-/** Its owners other than its namesake. */
+/** Its owners, without the one of that kind that has its name. */
 export function otherOwners({ metadata }: Either, kind: Kind): OwnerReference[] {
   return (metadata.ownerReferences ?? []).filter((owner) => owner.kind !== kind || owner.name !== metadata.name);
 }
 
-/** Which of the namesakes the admin has asked to be in charge, if either. */
+/** The kind that the admin has asked to be in charge, if any. */
 export function askedOwner(clusterCatalog: ClusterCatalog | undefined): string | undefined {
   return clusterCatalog?.metadata.annotations?.[OWNER_ANNOTATION];
 }

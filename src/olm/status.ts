@@ -1,12 +1,11 @@
 import type { Catalog } from "../api/catalog.ts";
 import { pollIntervalOf } from "../api/source.ts";
-import { conditionOf, type PublishedRevision } from "../api/status.ts";
-import { wholeSeconds } from "../controller/decide/conditions.ts";
+import { conditionOf, type PublishedRevision, wholeSeconds } from "../api/status.ts";
 import { stableJson } from "../runtime/hash.ts";
 import type { ClusterCatalog, ClusterCatalogStatus } from "./cluster-catalog.ts";
 import type { Write } from "./ports.ts";
 
-export interface Progress {
+export interface Progressing {
   reason: "Succeeded" | "Retrying" | "Blocked";
   message: string;
 }
@@ -17,12 +16,12 @@ export type Serving =
 
 /** What to say in a ClusterCatalog's status. A part that is absent stays as it is, whoever wrote it. */
 export interface Report {
-  progress?: Progress;
+  progress?: Progressing;
   serving?: Serving;
 }
 
 /** A Catalog's conditions in catalogd's words. Undefined while work is under way, when catalogd says nothing either. */
-export function progressOf({ metadata, spec, status }: Catalog): Progress | undefined {
+export function progressOf({ metadata, spec, status }: Catalog): Progressing | undefined {
   const ready = conditionOf(status, "Ready");
   if (!ready || status.observedGeneration !== metadata.generation) return undefined;
   const { message } = ready;

@@ -6,8 +6,8 @@ import { askedOwner, otherOwners, ownerOf, referenceTo } from "./ownership.ts";
 import type { Observed, Write } from "./ports.ts";
 
 /**
- * The next step in putting the namesake in charge that the ClusterCatalog's annotation asks for. Neither is ever
- * deleted, and until the last step the ClusterCatalog stays as it is, so OLM never lacks it.
+ * The ClusterCatalog's annotation says whether it, or the Catalog of its name, decides the content. This is the next
+ * write that brings that about. Neither object is ever deleted, and until the last step the ClusterCatalog stays as it is, so OLM never lacks it.
  */
 export function transferWrite(
   catalog: Catalog,

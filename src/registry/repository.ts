@@ -1,14 +1,14 @@
-import * as z from "zod";
 import { createHash } from "node:crypto";
+import * as z from "zod";
 import { Failure, invalidSource } from "../api/failure.ts";
-import { resuming, verified } from "./blob.ts";
 import { parseJson, readAtMost } from "../http/body.ts";
+import { complaintOf, unexpectedStatus } from "../http/retry.ts";
+import type { Reply } from "../http/transport.ts";
+import { resuming, verified } from "./blob.ts";
 import type { Call } from "./login.ts";
 import { type Descriptor, imageIndex, MANIFEST_TYPES, type Manifest, parseManifest } from "./manifest.ts";
 import { formatReference, isDigest } from "./reference.ts";
-import { complaintOf, unexpectedStatus } from "../http/retry.ts";
-import type { Refusal, RegistryRequest, Session } from "./session.ts";
-import type { Reply } from "../http/transport.ts";
+import type { Denial, RegistryRequest, Session } from "./session.ts";
 
 /** Of a manifest, a config or a signature. Registries accept manifests of 4 MiB. */
 const MAX_DOCUMENT_BYTES = 8 * 2 ** 20;
@@ -123,7 +123,7 @@ export class Repository {
     throw new Failure("NotFound", `${wanted} does not exist${complaint}; ${fix}`, { retry: "withBackoff" });
   }
 
-  #unauthorized({ reasons, complaint }: Refusal): Failure {
+  #unauthorized({ reasons, complaint }: Denial): Failure {
     const { host, path } = this.#session.name;
     return new Failure(
       "Unauthorized",

@@ -1,14 +1,14 @@
+import { complaintOf, RetryingTransport } from "../http/retry.ts";
+import type { Reply, Request, Transport } from "../http/transport.ts";
 import { type Challenge, parseChallenge } from "./challenge.ts";
 import { type Grant, requestGrant } from "./grant.ts";
 import { type Call, credentialOf, type Declined, describeLogin, type Login } from "./login.ts";
 import { apiHost, type RepositoryName } from "./reference.ts";
-import { complaintOf, RetryingTransport } from "../http/retry.ts";
-import type { Reply, Request, Transport } from "../http/transport.ts";
 
 export type RegistryRequest = Pick<Request, "url" | "method" | "headers" | "allowDowngrade" | "mayBeSlow">;
 
 /** No login gave access. `reasons` has a clause for each that was tried. */
-export interface Refusal {
+export interface Denial {
   status: number;
   reasons: string[];
   /** The registry's own words. */
@@ -35,7 +35,7 @@ export class Session {
     this.#logins = options.logins;
   }
 
-  async send(request: RegistryRequest, call: Call): Promise<Reply | Refusal> {
+  async send(request: RegistryRequest, call: Call): Promise<Reply | Denial> {
     const current = this.#current;
     if (!current || Date.now() < current.renewAt) {
       const reply = await this.#sendWith(current, request, call);
@@ -51,7 +51,7 @@ export class Session {
   }
 
   /** Tries the login that worked last, then the others in order, then none: a stale password need not stop a public pull. */
-  async #logIn(request: RegistryRequest, call: Call): Promise<Reply | Refusal> {
+  async #logIn(request: RegistryRequest, call: Call): Promise<Reply | Denial> {
     const last = this.#current;
     const reasons = new Map<Login | undefined, string>();
     let [status, complaint] = [401, ""];

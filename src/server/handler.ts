@@ -1,22 +1,23 @@
 import type { ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { messageOf } from "../api/failure.ts";
-import type { Catalogs, Jobs } from "../controller/ports.ts";
 import type { Limits } from "../fbc/limits.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
+import type { Jobs } from "../ports/jobs.ts";
 import { COMMIT, VERSION } from "../runtime/build.ts";
 import type { Store } from "../store/store.ts";
-import type { Guard } from "./http/authorization.ts";
 import type { Content } from "./content/content.ts";
-import type { Copies } from "./replication/copies.ts";
 import { findCatalog, sendCatalog, sendCatalogs } from "./content/listings.ts";
-import type { RecordRequest } from "./metrics.ts";
-import { answerPeer } from "./replication/peer-routes.ts";
-import type { AnswerPage } from "./page/read-only.ts";
-import { answerProbe, type Probes } from "./probes.ts";
-import { Refusal } from "./http/refusal.ts";
+import { answerRegistry, registryError } from "./content/registry.ts";
+import type { Guard } from "./http/authorization.ts";
+import { HttpError } from "./http/http-error.ts";
 import { sendJson } from "./http/respond.ts";
 import { checkMethod, checkParameters, isRegistry, noSuchRoute, type Target, targetOf } from "./http/routes.ts";
-import { answerRegistry, registryError } from "./content/registry.ts";
+import type { RecordRequest } from "./metrics.ts";
+import type { AnswerPage } from "./page/read-only.ts";
+import { answerProbe, type Probes } from "./probes.ts";
+import type { Copies } from "./replication/copies.ts";
+import { answerPeer } from "./replication/peer-routes.ts";
 import { answerJob } from "./upload/uploads.ts";
 
 export interface HandlerParts {
@@ -47,18 +48,22 @@ export async function handleRequest(response: ServerResponse, parts: HandlerPart
     checkMethod(target.route, response.req.method);
     await dispatch(response, target, parts);
   } catch (error) {
-    if (!(error instanceof Refusal)) {
+    if (!(error instanceof HttpError)) {
       const { name: route, ...names } = target?.route ?? {};
       parts.log.error({ route, ...names, cause: messageOf(error) }, "a request failed");
     }
     // Once the head has gone, only a cut connection tells the reader that the body is not whole.
     if (response.headersSent) response.destroy();
     else
-      refuse(response, error instanceof Refusal ? error : new Refusal(500, "the server failed, and logs why"), target);
+      refuse(
+        response,
+        error instanceof HttpError ? error : new HttpError(500, "the server failed, and logs why"),
+        target,
+      );
   }
 }
 
-function refuse(response: ServerResponse, refusal: Refusal, target: Target | undefined): void {
+function refuse(response: ServerResponse, refusal: HttpError, target: Target | undefined): void {
   const { status, message, headers } = refusal;
   const answer = target && isRegistry(target.route) ? registryError(refusal) : { body: { message }, headers };
   sendJson(response, status, answer.body, answer.headers);
@@ -83,7 +88,7 @@ function dispatch(response: ServerResponse, target: Target, parts: HandlerParts)
     case "tags":
       return answerRegistry(response, route, parameters, parts);
     case "ui":
-      if (!parts.page) throw new Refusal(404, 'in a cluster, "kubectl catalog ui" shows the web page');
+      if (!parts.page) throw new HttpError(404, 'in a cluster, "kubectl catalog ui" shows the web page');
       return parts.page(response, route.path, parameters);
     case "version":
       return Promise.resolve(sendJson(response, 200, { version: VERSION, commit: COMMIT }));

@@ -1,16 +1,20 @@
-import type { Catalog } from "../api/catalog.ts";
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
+import type { Catalog } from "../api/catalog.ts";
 import type { ReadAccess } from "../api/spec.ts";
-import type { Access, Catalogs, Jobs, Peers, Revisions } from "../controller/ports.ts";
 import type { Limits } from "../fbc/limits.ts";
+import type { Access } from "../ports/access.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
+import type { Jobs } from "../ports/jobs.ts";
+import type { Peers } from "../ports/peers.ts";
+import type { Revisions } from "../ports/revisions.ts";
 import type { Store } from "../store/store.ts";
-import { Guard } from "./http/authorization.ts";
 import { Content } from "./content/content.ts";
-import { Copies } from "./replication/copies.ts";
 import { type HandlerParts, handleRequest } from "./handler.ts";
+import { Guard } from "./http/authorization.ts";
 import { type Address, bind, type Certificate, Listener } from "./http/listener.ts";
 import { registerMetrics } from "./metrics.ts";
+import { Copies } from "./replication/copies.ts";
 import { Upkeep } from "./replication/upkeep.ts";
 
 export interface ServiceOptions {

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import type { Catalog } from "../api/catalog.ts";
 import type { CatalogStatus } from "../api/status.ts";
+import type { Catalogs } from "../ports/catalogs.ts";
 import { stableJson } from "../runtime/hash.ts";
-import type { Catalogs } from "../controller/ports.ts";
 import type { DeclaredCatalog } from "./manifests.ts";
 import type { StatusFiles } from "./status-files.ts";
 

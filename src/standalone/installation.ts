@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { rename, writeFile } from "node:fs/promises";
-import type { Installation } from "../controller/ports.ts";
 import type { OlmObjects } from "../guard/account.ts";
 import { type Memory, memory } from "../guard/memory.ts";
+import type { Installation } from "../ports/installation.ts";
 
 /** With no cluster, the ClusterExtensions among the manifests are what is installed, and the memory is a file. */
 export class FileInstallation implements Installation {

@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
+import type { References } from "../ports/references.ts";
 import { hashOf, stableJson } from "../runtime/hash.ts";
-import type { References } from "../controller/ports.ts";
 import { type Install, type ObjectData, type ObjectReference, referenceKey } from "../unpack/unpacker.ts";
 
 /** The Secrets and ConfigMaps of the manifests, and the files that the command line names. */

@@ -10,7 +10,7 @@ import { changeAsShown } from "../../edit/shown.ts";
 import { accountOf } from "../../guard/account.ts";
 import { parseJson, readAtMost } from "../../http/body.ts";
 import { UNTRUSTED_IMAGE } from "../../server/content/content.ts";
-import { Refusal } from "../../server/http/refusal.ts";
+import { HttpError } from "../../server/http/http-error.ts";
 import type { ContentRoute } from "../../server/http/routes.ts";
 import type { ServiceAccount } from "../flags/remote.ts";
 import type { Cluster } from "../remote/cluster.ts";
@@ -56,14 +56,14 @@ export class ClusterBackend {
     const found = (await this.#cluster.clusterCatalogs())?.find(
       ({ metadata }) => metadata.name === parameters.get("catalog"),
     );
-    if (!found?.status?.urls) throw new Refusal(404, "that ClusterCatalog is not being served");
+    if (!found?.status?.urls) throw new HttpError(404, "that ClusterCatalog is not being served");
     return this.#cluster.graphsAt(found.status.urls.base, new Set(parameters.getAll("package")));
   }
 
   async edit(request: IncomingMessage): Promise<object> {
     const edit = parseJson(pageEdit, (await readAtMost(request, MAX_EDIT_BYTES)) ?? Buffer.alloc(0));
     if (!edit || (edit.action !== "unpin" && !edit.to))
-      throw new Refusal(400, "an edit must name its Catalog and digests");
+      throw new HttpError(400, "an edit must name its Catalog and digests");
     const cluster = this.#cluster;
     const applied = await apply(cluster, await cluster.get(edit.catalog), (catalog) => changeAsShown(catalog, edit));
     return { served: (await awaitOutcome(cluster, applied, { timeout: EDIT_TIMEOUT })).status.revision?.digest };
@@ -73,8 +73,8 @@ export class ClusterBackend {
   async passOn(response: ServerResponse, route: ContentRoute, parameters: URLSearchParams): Promise<void> {
     const { status } = this.#catalogs.find(({ metadata }) => metadata.name === route.catalog) ?? {};
     const revision = status && keptRevisions(status).find((each) => each.digest === route.digest);
-    if (!revision) throw new Refusal(410, `catalog "${route.catalog}" does not keep that revision`);
-    if (/^\.*$|\//.test(route.package ?? "any")) throw new Refusal(404, "no package has that name");
+    if (!revision) throw new HttpError(410, `catalog "${route.catalog}" does not keep that revision`);
+    if (/^\.*$|\//.test(route.package ?? "any")) throw new HttpError(404, "no package has that name");
     const query = route.name === "icon" ? `packages/${encodeURIComponent(route.package ?? "")}/icon` : route.name;
     const { url, send } = this.#cluster.proxyTo(revision.url);
     const token = await this.#currentToken();

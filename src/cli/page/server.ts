@@ -2,13 +2,13 @@
 import { createServer, type ServerResponse } from "node:http";
 import { fileURLToPath } from "node:url";
 import { messageOf } from "../../api/failure.ts";
+import { HttpError } from "../../server/http/http-error.ts";
 import { bind } from "../../server/http/listener.ts";
-import { Refusal } from "../../server/http/refusal.ts";
 import { sendJson } from "../../server/http/respond.ts";
 import { checkMethod, checkParameters, targetOf } from "../../server/http/routes.ts";
 import { sendAsset } from "../../server/page/assets.ts";
 import { Pass } from "../../server/page/pass.ts";
-import { ClusterBackend, type BackendOptions } from "./backend.ts";
+import { type BackendOptions, ClusterBackend } from "./backend.ts";
 
 const HOST = "127.0.0.1";
 /** The same for everyone, so that a link to a view works for a colleague. */
@@ -22,7 +22,7 @@ export async function startPage(
   const server = createServer((_, response) => {
     answer(response, pass, backend).catch((error: unknown) => {
       if (response.headersSent) response.destroy();
-      else sendJson(response, error instanceof Refusal ? error.status : 502, { message: messageOf(error) });
+      else sendJson(response, error instanceof HttpError ? error.status : 502, { message: messageOf(error) });
     });
   });
   const listen = (port: number): Promise<number> => bind(server, { host: HOST, port });
@@ -39,7 +39,7 @@ async function answer(response: ServerResponse, pass: Pass, backend: ClusterBack
   // Another site may point a name of its own at 127.0.0.1, or post a form here.
   const isOwnHost = [HOST, "localhost"].some((name) => host === `${name}:${request.socket.localPort}`);
   const isOwnOrigin = origin === undefined ? request.method !== "POST" : origin === `http://${host}`;
-  if (!isOwnHost || !isOwnOrigin) throw new Refusal(403, "this server answers only its own page");
+  if (!isOwnHost || !isOwnOrigin) throw new HttpError(403, "this server answers only its own page");
 
   const target = targetOf(request);
   const { route, parameters } = target;
@@ -50,13 +50,13 @@ async function answer(response: ServerResponse, pass: Pass, backend: ClusterBack
     return sendAsset(response, fileURLToPath(new URL("./ui", import.meta.url)), path);
   }
   if (!pass.isShownBy(request))
-    throw new Refusal(403, 'open the address with a token that "kubectl catalog ui" printed');
+    throw new HttpError(403, 'open the address with a token that "kubectl catalog ui" printed');
 
   if (path === "/api/state") return sendJson(response, 200, await backend.state());
   if (path === "/api/catalogd") return sendJson(response, 200, await backend.graphsOfCatalogd(parameters));
   if (path === "/api/edit" && request.method === "POST") return sendJson(response, 200, await backend.edit(request));
   if (!CONTENT_ROUTES.has(route.name) || !("digest" in route) || !route.digest) {
-    throw new Refusal(404, "the page needs no such route");
+    throw new HttpError(404, "the page needs no such route");
   }
   checkParameters(target);
   return backend.passOn(response, route, parameters);

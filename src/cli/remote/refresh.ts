@@ -1,6 +1,5 @@
 import { type Catalog, REFRESH_ANNOTATION } from "../../api/catalog.ts";
-import { type CatalogStatus, conditionOf } from "../../api/status.ts";
-import { isUnfinished } from "../../controller/decide/attempt.ts";
+import { type CatalogStatus, conditionOf, isUnfinished } from "../../api/status.ts";
 import { type Change, isOnItsWay, type Outcome } from "../../edit/changes.ts";
 
 export function refresh({ metadata, spec }: Catalog, value: string): Change {

@@ -1,8 +1,8 @@
 import type { FailureReport } from "../../api/failure.ts";
 import { type Recipe, recipeOf } from "../../api/recipe.ts";
 import type { Attempt } from "../../api/status.ts";
+import type { Job } from "../../ports/jobs.ts";
 import { backoffMs } from "../../runtime/backoff.ts";
-import type { Job } from "../ports.ts";
 import { afterRetryAfter, RETRIES } from "../schedule.ts";
 
 export interface AttemptFacts {
@@ -19,10 +19,6 @@ export interface AttemptFacts {
 
 export function newAttempt(recipe: Recipe, before: Attempt | undefined): Attempt {
   return { ...recipeOf(recipe), number: (before?.number ?? 0) + 1, hints: before?.hints };
-}
-
-export function isUnfinished(attempt: Attempt | undefined): attempt is Attempt {
-  return attempt !== undefined && !attempt.digest && !attempt.failedAt;
 }
 
 export function retryAt(attempt: Attempt | undefined): number | undefined {

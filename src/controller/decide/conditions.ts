@@ -1,19 +1,19 @@
 import { type FailureReport, STORAGE_FULL } from "../../api/failure.ts";
 import type { CatalogSpec } from "../../api/spec.ts";
-import { type CatalogStatus, type Condition, conditionOf, keptRevisions } from "../../api/status.ts";
-import { isUnfinished } from "./attempt.ts";
+import {
+  type CatalogStatus,
+  type Condition,
+  conditionOf,
+  isUnfinished,
+  keptRevisions,
+  OFFERED,
+  wholeSeconds,
+} from "../../api/status.ts";
 import { refusalOf } from "../../guard/policy.ts";
+import type { MirrorState } from "../../ports/installation.ts";
 
 /** Where an unfinished attempt's Job stands. */
-export type Progress = "running" | "queued" | "awaitingNode" | FailureReport;
-
-export const OFFERED = "OfferedToOLM";
-
-/** Whether a Catalog with `spec.olm` has reached OLM. */
-export type Offer = Pick<Verdict, "holds" | "reason" | "message"> & {
-  /** The served revision when it was judged. */
-  digest?: string;
-};
+export type JobState = "running" | "queued" | "awaitingNode" | FailureReport;
 
 export interface ConditionFacts {
   spec: CatalogSpec;
@@ -21,18 +21,18 @@ export interface ConditionFacts {
   request: { hash: string; inputs: string };
   /** Whether a copy of `status.revision` is at hand. */
   serving: boolean;
-  unpack: Progress;
+  unpack: JobState;
   /** Undefined when nothing waits for the restore. */
-  restore: Progress | undefined;
+  restore: JobState | undefined;
   isUnsaved: boolean;
   /** The attempt's source, in a few words. */
   source: string;
   /** Undefined when no OLM adapter runs. */
-  offer?: Offer;
+  mirror?: MirrorState;
   now: number;
 }
 
-interface Verdict {
+interface ConditionValue {
   holds: boolean;
   reason: string;
   message: string;
@@ -42,9 +42,9 @@ interface Verdict {
   stalled?: boolean;
 }
 
-const yes = (reason: string, message: string): Verdict => ({ holds: true, reason, message });
-const no = (reason: string, message: string): Verdict => ({ holds: false, reason, message });
-const failing = (failure: FailureReport): Verdict => ({
+const yes = (reason: string, message: string): ConditionValue => ({ holds: true, reason, message });
+const no = (reason: string, message: string): ConditionValue => ({ holds: false, reason, message });
+const failing = (failure: FailureReport): ConditionValue => ({
   ...no(failure.reason, failure.message),
   failure,
   stalled: failure.retry === "onChange",
@@ -58,7 +58,7 @@ const UNSAVED = failing({ ...STORAGE_FULL, message: `the status cannot be saved:
 export function withConditions(status: CatalogStatus, facts: ConditionFacts): CatalogStatus {
   const unpacked = unpackedOf(status, facts);
   const ready = facts.isUnsaved ? UNSAVED : readyOf(status, unpacked, facts);
-  const condition = (type: string, { holds, reason, message }: Verdict): Condition => {
+  const condition = (type: string, { holds, reason, message }: ConditionValue): Condition => {
     const before = conditionOf(status, type);
     const value = holds ? "True" : "False";
     const lastTransitionTime = before?.status === value ? before.lastTransitionTime : wholeSeconds(facts.now);
@@ -74,20 +74,20 @@ export function withConditions(status: CatalogStatus, facts: ConditionFacts): Ca
       condition("Serving", servingOf(status, facts)),
       condition("Unpacked", unpacked),
       ...(ready.stalled && !underWay ? [condition("Stalled", { ...ready, holds: true })] : []),
-      ...(facts.spec.olm ? [condition(OFFERED, offeredOf(status, facts.offer))] : []),
+      ...(facts.spec.olm ? [condition(OFFERED, offeredOf(status, facts.mirror))] : []),
     ],
   };
 }
 
-function offeredOf({ revision, offering }: CatalogStatus, offer: Offer = NO_ADAPTER): Verdict {
-  if (offering?.message && ["Pending", "NotServing", "AwaitingApproval"].includes(offer.reason)) {
+function offeredOf({ revision, offering }: CatalogStatus, mirror: MirrorState = NO_ADAPTER): ConditionValue {
+  if (offering?.message && ["Pending", "NotServing", "AwaitingApproval"].includes(mirror.reason)) {
     return no("AwaitingApproval", offering.message);
   }
-  const isBehind = offer.holds && offer.digest !== revision?.digest;
-  return isBehind ? no("Pending", "the new revision is on its way to OLM") : offer;
+  const isBehind = mirror.holds && mirror.digest !== revision?.digest;
+  return isBehind ? no("Pending", "the new revision is on its way to OLM") : mirror;
 }
 
-function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFacts): Verdict {
+function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFacts): ConditionValue {
   const { request, unpack, source, spec } = facts;
   const current = attempt?.request === request.hash ? attempt : undefined;
   const failure = [
@@ -104,7 +104,7 @@ function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFact
   return no("Unpacking", `unpacking ${source}`);
 }
 
-function servingOf({ revision, lost }: CatalogStatus, { serving }: ConditionFacts): Verdict {
+function servingOf({ revision, lost }: CatalogStatus, { serving }: ConditionFacts): ConditionValue {
   if (revision && serving) return yes("Available", `serving revision ${revision.digest}`);
   if (revision && !lost) return no("Restoring", `no copy of revision ${revision.digest} is left; unpacking it again`);
   if (!lost) return no("NothingPublished", "no revision has been published yet");
@@ -112,7 +112,7 @@ function servingOf({ revision, lost }: CatalogStatus, { serving }: ConditionFact
   return no("ContentLost", message);
 }
 
-function readyOf(status: CatalogStatus, unpacked: Verdict, facts: ConditionFacts): Verdict {
+function readyOf(status: CatalogStatus, unpacked: ConditionValue, facts: ConditionFacts): ConditionValue {
   const { restore } = status;
   const revision = status.lost ? undefined : status.revision;
   const { spec, request } = facts;
@@ -148,7 +148,12 @@ function readyOf(status: CatalogStatus, unpacked: Verdict, facts: ConditionFacts
   return status.lost ? serving : unpacked;
 }
 
-function readyWhenPinned(pin: string, status: CatalogStatus, unpacked: Verdict, { spec }: ConditionFacts): Verdict {
+function readyWhenPinned(
+  pin: string,
+  status: CatalogStatus,
+  unpacked: ConditionValue,
+  { spec }: ConditionFacts,
+): ConditionValue {
   const pinned = keptRevisions(status).find(({ digest }) => digest === pin);
   const refusal = pinned && refusalOf(pinned, spec);
   if (refusal) return failing({ ...refusal, retry: "onChange" });
@@ -167,12 +172,8 @@ function readyWhenPinned(pin: string, status: CatalogStatus, unpacked: Verdict, 
   return failing({ reason: "RevisionNotFound", message: unknown, retry: "onChange" });
 }
 
-function phaseOf(ready: Verdict, unpacked: Verdict, isRestoring: boolean): CatalogStatus["phase"] {
+function phaseOf(ready: ConditionValue, unpacked: ConditionValue, isRestoring: boolean): CatalogStatus["phase"] {
   if (ready.failure || unpacked.failure) return "Failing";
   if (isRestoring || unpacked.reason === "Unpacking") return "Unpacking";
   return unpacked.holds ? "Unpacked" : "Pending";
-}
-
-export function wholeSeconds(time: number): string {
-  return new Date(time).toISOString().replace(/\.\d+Z$/, "Z");
 }

@@ -1,13 +1,13 @@
 import { type CatalogStatus, keptRevisions } from "../../api/status.ts";
+import type { Job } from "../../ports/jobs.ts";
 import { stableJson } from "../../runtime/hash.ts";
 import type { Task } from "../../unpack/job/task.ts";
-import type { Job } from "../ports.ts";
 import { earliest } from "../schedule.ts";
 import { withAddresses } from "./addresses.ts";
 import { bounded, withFilters } from "./bounds.ts";
 import { withConditions } from "./conditions.ts";
 import { decideFetch } from "./fetch.ts";
-import { attemptFacts, progressOf, uploadCheckAt } from "./jobs.ts";
+import { attemptFacts, jobStateOf, uploadCheckAt } from "./jobs.ts";
 import { copyKey, copyOf, isAtHand, type Observed, type RevisionName } from "./observed.ts";
 import { dropsPinned } from "./publish.ts";
 import { resolveDueAt } from "./resolve.ts";
@@ -86,15 +86,15 @@ export function decide(observed: Observed): Decision {
     copyOf: (revision) => copyOf(revision, observed),
   });
 
-  const [restore, unpack] = [progressOf("restore", next, observed), progressOf("attempt", next, observed)];
+  const [restore, unpack] = [jobStateOf("restore", next, observed), jobStateOf("attempt", next, observed)];
   const located = withAddresses(next, metadata.name, observed.address, (it) => observed.images.get(copyKey(it)));
   const described = withConditions(located, {
     ...observed,
     spec,
     generation: metadata.generation,
     serving: served.serving,
-    unpack: unpack.progress,
-    restore: served.inBackground ? undefined : restore.progress,
+    unpack: unpack.state,
+    restore: served.inBackground ? undefined : restore.state,
     source: next.attempt ? sources.describe(next.attempt.resolvedSource) : "",
   });
   const status = bounded(described, spec);
@@ -109,7 +109,7 @@ export function decide(observed: Observed): Decision {
     actions: [
       ...background,
       ...when(tasks.length > 0, { kind: "takeSlot" }),
-      ...when(restore.progress === "queued" || unpack.progress === "queued", { kind: "waitForSlot" }),
+      ...when(restore.state === "queued" || unpack.state === "queued", { kind: "waitForSlot" }),
       ...when(stableJson(status) !== stableJson(catalog.status), write),
       assess,
       { kind: "forgetTransfers" },

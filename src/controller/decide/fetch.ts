@@ -1,15 +1,15 @@
 import { type Recipe, recipeOf } from "../../api/recipe.ts";
 import type { ExactSource } from "../../api/source.ts";
-import { type CatalogStatus, keptRevisions, type Revision } from "../../api/status.ts";
-import { type AttemptFacts, advance, isUnfinished, newAttempt } from "./attempt.ts";
+import { type CatalogStatus, isUnfinished, keptRevisions, type Revision } from "../../api/status.ts";
 import { hashOf } from "../../runtime/hash.ts";
-import type { Request } from "../resolve/request.ts";
-import type { Resolution } from "../resolve/resolver.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
+import type { Request } from "../resolve/request.ts";
+import type { Resolved } from "../resolve/resolver.ts";
+import { type AttemptFacts, advance, newAttempt } from "./attempt.ts";
 
 export interface FetchFacts extends Omit<AttemptFacts, "retryBy"> {
   request: Request;
-  resolution: Resolution | undefined;
+  resolution: Resolved | undefined;
   suspended: boolean;
   sources: Pick<Sources, "identity">;
 }
@@ -40,7 +40,7 @@ function withBasis(status: CatalogStatus, { inputs, basis }: Request): CatalogSt
   return status.resolution?.inputs === inputs ? { ...status, resolution: { ...status.resolution, basis } } : status;
 }
 
-function noteResolved(before: CatalogStatus, resolved: Resolution, { request, sources }: FetchFacts): CatalogStatus {
+function noteResolved(before: CatalogStatus, resolved: Resolved, { request, sources }: FetchFacts): CatalogStatus {
   const status: CatalogStatus = {
     ...before,
     resolution: {

@@ -1,11 +1,12 @@
 import { recipeOf } from "../../api/recipe.ts";
 import type { Attempt, CatalogStatus } from "../../api/status.ts";
+import { isUnfinished } from "../../api/status.ts";
+import type { Job } from "../../ports/jobs.ts";
 import { hashOf } from "../../runtime/hash.ts";
 import type { Task } from "../../unpack/job/task.ts";
 import { isCredential, type ObjectReference, referenceKey } from "../../unpack/unpacker.ts";
-import type { Job } from "../ports.ts";
-import { type AttemptFacts, isUnfinished } from "./attempt.ts";
-import type { Progress } from "./conditions.ts";
+import { type AttemptFacts } from "./attempt.ts";
+import type { JobState } from "./conditions.ts";
 import { isAtHand, type Observed } from "./observed.ts";
 
 /** About as long as a replica takes to come back with its volume. */
@@ -28,19 +29,15 @@ export function attemptFacts(field: Field, observed: Observed): Omit<AttemptFact
 }
 
 /** Where an attempt's Job stands, and its task if it should be started now. */
-export function progressOf(
-  field: Field,
-  status: CatalogStatus,
-  observed: Observed,
-): { progress: Progress; task?: Task } {
+export function jobStateOf(field: Field, status: CatalogStatus, observed: Observed): { state: JobState; task?: Task } {
   const attempt = status[field];
-  if (!isUnfinished(attempt)) return { progress: "running" };
+  if (!isUnfinished(attempt)) return { state: "running" };
   const job = jobOf(attempt, observed);
-  if (job) return { progress: job.obstacle ?? (job.awaitsNode ? "awaitingNode" : "running") };
+  if (job) return { state: job.obstacle ?? (job.awaitsNode ? "awaitingNode" : "running") };
   const task = taskOf(field, attempt, observed);
   // While the source is resolved again, the status may name a Job that is no longer the one to start.
-  if (task.job !== attempt.job) return { progress: "running" };
-  return observed.hasSlot ? { progress: "running", task } : { progress: "queued" };
+  if (task.job !== attempt.job) return { state: "running" };
+  return observed.hasSlot ? { state: "running", task } : { state: "queued" };
 }
 
 /** No event tells that the replica which took an upload is back. */

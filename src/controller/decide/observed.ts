@@ -1,15 +1,16 @@
 import type { Catalog } from "../../api/catalog.ts";
 import type { Revision } from "../../api/status.ts";
+import type { MirrorState } from "../../ports/installation.ts";
+import type { Job } from "../../ports/jobs.ts";
+import type { Copy } from "../../ports/revisions.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 import type { Task } from "../../unpack/job/task.ts";
 import type { Install } from "../../unpack/unpacker.ts";
-import type { Copy, Job } from "../ports.ts";
+import type { Assessed } from "../guard/assessor.ts";
 import type { Request } from "../resolve/request.ts";
 import type { Resolving } from "../resolve/resolver.ts";
-import type { Address } from "./addresses.ts";
-import type { Offer } from "./conditions.ts";
-import type { Assessed } from "../guard/assessor.ts";
 import type { Transferred } from "../transfers.ts";
+import type { Address } from "./addresses.ts";
 
 export type RevisionName = Pick<Revision, "digest" | "key">;
 
@@ -46,7 +47,7 @@ export interface Observed {
   isUnsaved: boolean;
   address: Address;
   /** Undefined when no OLM adapter runs. */
-  offer?: Offer;
+  mirror?: MirrorState;
   /** Only its pure methods. */
   sources: Pick<Sources, "identity" | "describe" | "references" | "runsIn">;
   now: number;

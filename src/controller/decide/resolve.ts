@@ -1,6 +1,7 @@
+import { isUnfinished } from "../../api/status.ts";
 import { backoffMs } from "../../runtime/backoff.ts";
 import { afterRetryAfter, earliest, nextPollAt, RETRIES } from "../schedule.ts";
-import { isUnfinished, retryAt } from "./attempt.ts";
+import { retryAt } from "./attempt.ts";
 import type { Observed } from "./observed.ts";
 
 /** When to resolve the source next. A restart alone is no reason to. */

@@ -1,6 +1,6 @@
 import { recipeOf } from "../../api/recipe.ts";
 import type { Attempt, CatalogStatus, Revision } from "../../api/status.ts";
-import type { Copy } from "../ports.ts";
+import type { Copy } from "../../ports/revisions.ts";
 import { type AttemptFacts, advance, backoffEnd, failed, named, newAttempt, retryAt } from "./attempt.ts";
 
 const GONE_FROM_SOURCE = new Set(["NotFound", "SourceChanged"]);

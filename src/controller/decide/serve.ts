@@ -1,12 +1,12 @@
+import { policyOf } from "../../api/spec.ts";
 import type { CatalogStatus, Offering, Revision } from "../../api/status.ts";
+import { wholeSeconds } from "../../api/status.ts";
 import { approvalStatus, usedApprovals } from "../../guard/approval.ts";
 import { harmHoldOf, type Judgement } from "../../guard/harm-hold.ts";
 import { offeringByPolicy, offeringByRule } from "../../guard/offering.ts";
 import { type Hold, holdByRule, holdOf, type PolicyFacts } from "../../guard/policy.ts";
 import { summaryOf } from "../../guard/summary.ts";
-import { policyOf } from "../../api/spec.ts";
 import { unknownVerdict } from "../../plan/verdict.ts";
-import { wholeSeconds } from "./conditions.ts";
 import { changesKey, copyKey, isAtHand, type Observed, type RevisionName } from "./observed.ts";
 import { bare, nextServed, publish, trimHistory } from "./publish.ts";
 

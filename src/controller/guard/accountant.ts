@@ -1,9 +1,8 @@
 import type { Catalog } from "../../api/catalog.ts";
-import { conditionOf, keptRevisions } from "../../api/status.ts";
+import { conditionOf, keptRevisions, OFFERED } from "../../api/status.ts";
 import { type Account, accountOf, type KnownAccount } from "../../guard/account.ts";
 import type { Feed, Offer } from "../../guard/offers.ts";
 import type { Extension } from "../../plan/extension.ts";
-import { OFFERED } from "../decide/conditions.ts";
 import type { Ports } from "../reconciler.ts";
 
 /** An item as it was and as it is. One of the two is missing when it came or went. */

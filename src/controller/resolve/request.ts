@@ -3,11 +3,11 @@ import { Failure, type FailureReport, reportOf } from "../../api/failure.ts";
 import { durationMs } from "../../api/fields.ts";
 import { pollIntervalOf, type Source, withoutPolling } from "../../api/source.ts";
 import type { PackageFilter } from "../../api/spec.ts";
+import type { References } from "../../ports/references.ts";
+import { hashOf } from "../../runtime/hash.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 import { describeReference, isCredential } from "../../unpack/unpacker.ts";
 import { fillVariables } from "../../unpack/variables.ts";
-import { hashOf } from "../../runtime/hash.ts";
-import type { References } from "../ports.ts";
 
 const MAX_REFRESH_LENGTH = 4096;
 /** A status holds several copies, and a Job gets one in an environment variable, which Linux limits to 128 KiB. */

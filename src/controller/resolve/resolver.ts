@@ -5,20 +5,20 @@ import type { CatalogStatus } from "../../api/status.ts";
 import type { Request } from "./request.ts";
 
 /** What a source held when it was resolved. */
-export type Resolution = { at: number } & ({ exact: ExactSource } | { failure: FailureReport });
+export type Resolved = { at: number } & ({ exact: ExactSource } | { failure: FailureReport });
 
 /** What this process knows about resolving one request. */
 export interface Resolving {
   since: number;
   /** In a row. */
   failures: number;
-  latest?: Resolution;
+  latest?: Resolved;
   isRunning?: boolean;
 }
 
 export interface ResolverOptions {
   resolve(name: string, source: Source, previous: ExactSource | undefined, signal: AbortSignal): Promise<ExactSource>;
-  onResolved(name: string, resolution: Resolution): void;
+  onResolved(name: string, resolution: Resolved): void;
   now(): number;
   signal: AbortSignal;
 }

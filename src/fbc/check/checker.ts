@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import type { Finding } from "../../api/content.ts";
+import { quote } from "../../runtime/wording.ts";
 import { type ChannelEntry, headsOf, type PackageGraph } from "../graph/graph.ts";
 import { byBytes, byName } from "../order.ts";
 import type { RecordKeys } from "../read/record.ts";
 import { highestFirst } from "../versions/version.ts";
-import { quote } from "../../runtime/wording.ts";
+import { hashOf } from "./hash.ts";
 import { checkPackage, isKnownSchema, type Member, type ReportOn } from "./package.ts";
 
 export interface CheckedPackage {
@@ -62,10 +62,6 @@ export class Checker {
     const message = `${subjectOf(member)} ${predicate}`;
     this.#findings.push({ rule, severity: "error", message, package: packageOf(member) || undefined, file, line });
   };
-}
-
-export function hashOf(content: Uint8Array | string): string {
-  return createHash("sha256").update(content).digest().toString("base64url", 0, 15);
 }
 
 export function packageOf(keys: RecordKeys): string {

@@ -1,7 +1,7 @@
 import { stableJson } from "../../runtime/hash.ts";
 import { embeddedCsv } from "../describe/csv.ts";
 import type { BundleTraits } from "../graph/graph.ts";
-import { hashOf } from "./checker.ts";
+import { hashOf } from "./hash.ts";
 import { type bundleRecord, gvkProperty } from "./schemas.ts";
 import { anything, flag, listOf, struct, text } from "./shape.ts";
 

@@ -122,7 +122,7 @@ function overview({ packages: { added, removed, changed } }: Diff): string[][] {
   ]);
   const listed = changed.toSorted((a, b) => b.movedHeads.length - a.movedHeads.length).slice(0, LISTED_PACKAGES);
   const rows = aligned(
-    listed.map((each) => [each.name, gist(each)]),
+    listed.map((each) => [each.name, headline(each)]),
     "  ",
   ).map((line) => clip(line, WIDTH));
   if (changed.length > listed.length) rows.push(`  and ${changed.length - listed.length} more`);
@@ -140,7 +140,7 @@ function move({ from = "none", to = "none" }: { from?: string; to?: string }): s
   return `${from} -> ${to}`;
 }
 
-function gist({ name, movedHeads, bundles, channels }: PackageDiff): string {
+function headline({ name, movedHeads, bundles, channels }: PackageDiff): string {
   const head = movedHeads.at(-1);
   if (!head)
     return labelled("bundles", tally([bundles])) || labelled("channels", tally([channels])) || "metadata changed";

@@ -1,10 +1,11 @@
-import { hashOf, withGraph } from "../check/checker.ts";
+import { withGraph } from "../check/checker.ts";
 import { examine } from "../check/facts.ts";
+import { hashOf } from "../check/hash.ts";
 import { isKnownSchema, type Member } from "../check/package.ts";
 import { struct, text } from "../check/shape.ts";
-import type { PackageGraph } from "./graph.ts";
 import { DEFAULT_LIMITS } from "../limits.ts";
 import { ownerOf } from "../read/record.ts";
+import type { PackageGraph } from "./graph.ts";
 
 const OWNER_FIELD = /"(package|schema)"\s*:\s*"([^"]*)"/gi;
 

@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
 import type { PackageFilter } from "../../api/spec.ts";
 import { joinAndRelease } from "../../runtime/deflate.ts";
-import { hashOf } from "../check/checker.ts";
 import { examine, type Facts } from "../check/facts.ts";
+import { hashOf } from "../check/hash.ts";
 import { compileFilter, type Dependencies, dependenciesOf, isFiltering } from "../filter/filter.ts";
 import type { Limits } from "../limits.ts";
 import { CanonicalWriter } from "../read/canonical.ts";

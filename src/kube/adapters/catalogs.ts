@@ -1,6 +1,6 @@
 import { API_VERSION, CATALOGS_PATH, type Catalog } from "../../api/catalog.ts";
 import { messageOf } from "../../api/failure.ts";
-import type { Catalogs } from "../../controller/ports.ts";
+import type { Catalogs } from "../../ports/catalogs.ts";
 import { ignoring } from "../client/api.ts";
 import { type Cluster, NAME } from "../client/cluster.ts";
 

@@ -1,16 +1,16 @@
 import type { V1ConfigMap } from "@kubernetes/client-node";
-import type { OlmObjects } from "../../guard/account.ts";
 import { LRUCache } from "lru-cache";
-import type { PackageGraph } from "../../api/graph.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
-import type { Installation } from "../../controller/ports.ts";
+import type { PackageGraph } from "../../api/graph.ts";
 import { graphsOfCatalogd } from "../../fbc/graph/catalogd-graphs.ts";
+import type { OlmObjects } from "../../guard/account.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { OLM_API_VERSION } from "../../olm/cluster-catalog.ts";
 import type { Olm } from "../../olm/ports.ts";
-import { decodeMemory, encodeMemory, MEMORY_CONFIG_MAP } from "./memory.ts";
+import type { Installation } from "../../ports/installation.ts";
 import type { Cluster } from "../client/cluster.ts";
 import { type KubeObject, Watch } from "../client/watch.ts";
+import { decodeMemory, encodeMemory, MEMORY_CONFIG_MAP } from "./memory.ts";
 
 const STALL_MS = 15_000;
 const KEPT_GRAPH_CHARACTERS = 8 * 2 ** 20;

@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { isIPv6 } from "node:net";
 import type { V1Pod } from "@kubernetes/client-node";
-import type { Peer, Peers } from "../../controller/ports.ts";
+import type { Peer, Peers } from "../../ports/peers.ts";
 import type { ServerIdentity } from "../../unpack/job/task.ts";
 import { COMPONENT_LABEL } from "../client/cluster.ts";
 import type { Watch } from "../client/watch.ts";

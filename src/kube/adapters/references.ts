@@ -1,6 +1,6 @@
 import type { V1Pod, V1ServiceAccount } from "@kubernetes/client-node";
 import { Failure } from "../../api/failure.ts";
-import type { References } from "../../controller/ports.ts";
+import type { References } from "../../ports/references.ts";
 import { dataOf } from "../../unpack/object-data.ts";
 import type { Install, ObjectData, ObjectReference } from "../../unpack/unpacker.ts";
 import type { NamedObjects } from "../client/named-objects.ts";

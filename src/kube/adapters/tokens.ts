@@ -1,8 +1,8 @@
 import type { V1SubjectAccessReview, V1TokenReview, V1UserInfo } from "@kubernetes/client-node";
 import { LRUCache } from "lru-cache";
 import { GROUP, TOKEN_AUDIENCE } from "../../api/catalog.ts";
+import type { Access, Permission } from "../../ports/access.ts";
 import { hashOf } from "../../runtime/hash.ts";
-import type { Access, Verdict } from "../../controller/ports.ts";
 import type { KubeApi } from "../client/api.ts";
 
 const VERDICTS_KEPT = 4096;
@@ -19,12 +19,12 @@ export async function reviewToken(api: KubeApi, token: string): Promise<V1UserIn
 /** `replica` is the user name of the controller's own service account. */
 export function clusterAccess(api: KubeApi, replica: string): Access {
   // Promises are kept, so that a burst of requests shares one review.
-  const verdicts = new LRUCache<string, Promise<Verdict>>({ max: VERDICTS_KEPT, ttl: VERDICT_TTL_MS });
+  const verdicts = new LRUCache<string, Promise<Permission>>({ max: VERDICTS_KEPT, ttl: VERDICT_TTL_MS });
   const decide = (
     token: string,
     question: string,
     allows: (user: V1UserInfo) => Promise<boolean>,
-  ): Promise<Verdict> => {
+  ): Promise<Permission> => {
     const key = hashOf(token, question);
     const known = verdicts.get(key);
     if (known) return known;

@@ -2,16 +2,16 @@ import type { CoreV1Event, V1Job, V1OwnerReference, V1Pod } from "@kubernetes/cl
 import * as z from "zod";
 import { Failure, reportOf } from "../../api/failure.ts";
 import { hints, revisionSummary } from "../../api/status.ts";
+import type { Job, JobResult, Jobs } from "../../ports/jobs.ts";
 import { hashOf } from "../../runtime/hash.ts";
-import type { Job, JobResult, Jobs } from "../../controller/ports.ts";
 import type { Task, UploadTarget } from "../../unpack/job/task.ts";
+import { reviewToken } from "../adapters/tokens.ts";
 import { ApiError, ignoring } from "../client/api.ts";
 import type { Cluster } from "../client/cluster.ts";
+import type { Watch } from "../client/watch.ts";
 import { CATALOG_UID_LABEL, type JobTemplate, jobManifest, KEY_ANNOTATION, RESULT_ANNOTATION } from "./manifest.ts";
 import type { JobSettings } from "./settings.ts";
 import { failureOfCreate, SCALE_UP_REASONS, troubleOf } from "./state.ts";
-import { reviewToken } from "../adapters/tokens.ts";
-import type { Watch } from "../client/watch.ts";
 
 const uploadNote = z.object({ result: z.object({ revision: revisionSummary, hints }), uploadedAt: z.number() });
 

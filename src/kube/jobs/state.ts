@@ -1,7 +1,7 @@
 import type { CoreV1Event, V1ContainerStatus, V1Job, V1Pod } from "@kubernetes/client-node";
 import { Failure, type FailureReason, type FailureReport, reportOf } from "../../api/failure.ts";
 import { failureOfExit } from "../../jobs/exit.ts";
-import type { Job } from "../../controller/ports.ts";
+import type { Job } from "../../ports/jobs.ts";
 import type { ApiError } from "../client/errors.ts";
 import { CONTAINER } from "./manifest.ts";
 import { JOB_SETTINGS } from "./settings.ts";

@@ -2,18 +2,19 @@ import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Catalog } from "../../api/catalog.ts";
 import { REVISION_HEADER } from "../../api/content.ts";
 import { conditionOf, keptRevisions, type Revision } from "../../api/status.ts";
-import type { Catalogs, Jobs } from "../../controller/ports.ts";
+import type { Catalogs } from "../../ports/catalogs.ts";
+import type { Jobs } from "../../ports/jobs.ts";
 import { isDamage } from "../../store/files.ts";
 import { idOf } from "../../store/revision-id.ts";
 import { Rebuilding, type StoredRevision } from "../../store/stored-revision.ts";
 import type { Guard } from "../http/authorization.ts";
+import { HttpError } from "../http/http-error.ts";
 import type { Validators } from "../http/preconditions.ts";
+import { type Answer, sendAnswer } from "../http/representation.ts";
+import type { ContentRoute } from "../http/routes.ts";
 import type { Copies } from "../replication/copies.ts";
 import { findCatalog, VARY_BY_TOKEN } from "./listings.ts";
 import { Queries } from "./queries.ts";
-import { Refusal } from "../http/refusal.ts";
-import { type Answer, sendAnswer } from "../http/representation.ts";
-import type { ContentRoute } from "../http/routes.ts";
 
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
 
@@ -68,7 +69,7 @@ export class Content {
       await sendAnswer(response, await this.#answer(question), this.#headers(question), this.#modifiedOf(question));
     } catch (error) {
       if (!(error instanceof Rebuilding)) throw error;
-      throw new Refusal(
+      throw new HttpError(
         503,
         `what this route needs of revision ${question.revision.digest} is being rebuilt from its records`,
       );
@@ -114,12 +115,12 @@ export class Content {
   #kept(catalog: Catalog, digest: string, what: string): Revision {
     const kept = keptRevisions(catalog.status).find((revision) => revision.digest === digest);
     if (kept) return kept;
-    if (!DIGEST.test(digest)) throw new Refusal(400, `${what} must be sha256: followed by 64 hexadecimal digits`);
+    if (!DIGEST.test(digest)) throw new HttpError(400, `${what} must be sha256: followed by 64 hexadecimal digits`);
     // The reader may have seen a newer status than this replica has.
     const { attempt } = catalog.status;
     const newest =
       attempt?.digest ?? this.#parts.jobs.list().find(({ name }) => name === attempt?.job)?.result?.revision.digest;
-    if (digest === newest) throw new Refusal(503, `revision ${digest} is not published yet; try again`);
+    if (digest === newest) throw new HttpError(503, `revision ${digest} is not published yet; try again`);
     throw gone(catalog, digest);
   }
 
@@ -128,7 +129,7 @@ export class Content {
     if (stored) return stored;
     if (revision !== catalog.status.revision && revision !== catalog.status.proposed)
       throw gone(catalog, revision.digest);
-    throw new Refusal(503, `revision ${revision.digest} of catalog "${catalog.metadata.name}" is being restored`);
+    throw new HttpError(503, `revision ${revision.digest} of catalog "${catalog.metadata.name}" is being restored`);
   }
 
   #headers({ catalog, revision, route }: Question): OutgoingHttpHeaders {
@@ -147,11 +148,11 @@ export class Content {
 function served({ metadata, status }: Catalog): Revision {
   if (status.revision) return status.revision;
   const cause = conditionOf(status, "Ready")?.message;
-  throw new Refusal(503, `catalog "${metadata.name}" has nothing to serve yet${cause ? `: ${cause}` : ""}`);
+  throw new HttpError(503, `catalog "${metadata.name}" has nothing to serve yet${cause ? `: ${cause}` : ""}`);
 }
 
-function gone({ metadata }: Catalog, digest: string): Refusal {
-  return new Refusal(
+function gone({ metadata }: Catalog, digest: string): HttpError {
+  return new HttpError(
     410,
     `catalog "${metadata.name}" does not keep revision ${digest}; its status names those it does`,
   );

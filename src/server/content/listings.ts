@@ -2,21 +2,21 @@ import { createHash } from "node:crypto";
 import type { ServerResponse } from "node:http";
 import type { Catalog } from "../../api/catalog.ts";
 import { type CatalogListing, listingOf } from "../../api/content.ts";
-import type { Catalogs } from "../../controller/ports.ts";
+import type { Catalogs } from "../../ports/catalogs.ts";
 import type { Guard } from "../http/authorization.ts";
-import { Refusal } from "../http/refusal.ts";
+import { HttpError } from "../http/http-error.ts";
 import { compressedOnDemand, sendAnswer } from "../http/representation.ts";
 
 export const VARY_BY_TOKEN = "Accept-Encoding, Authorization, X-Catalog-Token";
 
 export function requireSynced(catalogs: Catalogs): void {
-  if (!catalogs.synced()) throw new Refusal(503, "the server is starting and has not listed the catalogs yet");
+  if (!catalogs.synced()) throw new HttpError(503, "the server is starting and has not listed the catalogs yet");
 }
 
 export function findCatalog(catalogs: Catalogs, name: string): Catalog {
   requireSynced(catalogs);
   const catalog = catalogs.get(name);
-  if (!catalog) throw new Refusal(404, `there is no catalog "${name}"; GET /catalogs lists them`);
+  if (!catalog) throw new HttpError(404, `there is no catalog "${name}"; GET /catalogs lists them`);
   return catalog;
 }
 

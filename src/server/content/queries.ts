@@ -7,7 +7,7 @@ import type { FileName } from "../../store/contents.ts";
 import { diffRevisions, graphLines, graphsOf } from "../../store/graphs.ts";
 import { RecordIndex, type RecordQuery } from "../../store/record-index.ts";
 import { type IndexEntry, lengthOf, linesIn, type StoredRevision } from "../../store/stored-revision.ts";
-import { Refusal } from "../http/refusal.ts";
+import { HttpError } from "../http/http-error.ts";
 import { type Answer, type Body, bodyOf, chunksOf, compressedOnDemand, gzipTagOf } from "../http/representation.ts";
 
 /** An entry takes about 250 bytes. */
@@ -42,7 +42,7 @@ export class Queries {
 
   async package(revision: StoredRevision, name: string): Promise<Answer> {
     const entries = (await this.#indexOf(revision)).findPackage(name);
-    if (entries.length === 0) throw new Refusal(404, `there is no package "${name}"; api/v1/packages lists them`);
+    if (entries.length === 0) throw new HttpError(404, `there is no package "${name}"; api/v1/packages lists them`);
     return records(revision, entries);
   }
 
@@ -50,7 +50,7 @@ export class Queries {
     const [entry] = (await this.#indexOf(revision)).find({ schema: "olm.package", package: "", name });
     const record = entry && entry.length <= MAX_ICON_RECORD_BYTES && (await buffer(copies(revision.records([entry]))));
     const icon = record && iconOf(JSON.parse(record.toString()));
-    if (!icon) throw new Refusal(404, `there is no icon of a package "${name}"`);
+    if (!icon) throw new HttpError(404, `there is no icon of a package "${name}"`);
     const image = Buffer.from(icon.base64, "base64");
     return compressedOnDemand(icon.type, { etag: `"${revision.id.digest}"`, bytes: image.length, read: () => image });
   }

@@ -2,13 +2,13 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Catalog } from "../../api/catalog.ts";
 import { keptRevisions } from "../../api/status.ts";
-import type { Catalogs } from "../../controller/ports.ts";
-import { type Blob, type Image, IMAGE_MANIFEST_TYPE } from "../../store/image.ts";
+import type { Catalogs } from "../../ports/catalogs.ts";
+import { type Blob, IMAGE_MANIFEST_TYPE, type Image } from "../../store/image.ts";
 import { idOf, type RevisionId } from "../../store/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import type { Download } from "../../store/stored-revision.ts";
 import { type Guard, tokenOf } from "../http/authorization.ts";
-import { Refusal } from "../http/refusal.ts";
+import { HttpError } from "../http/http-error.ts";
 import { bodyOf, sendAnswer } from "../http/representation.ts";
 import { sendJson } from "../http/respond.ts";
 import type { RegistryRoute } from "../http/routes.ts";
@@ -25,7 +25,7 @@ interface Parts {
 const VERSION = { "docker-distribution-api-version": "registry/2.0" };
 const CODES: Record<number, string> = { 401: "UNAUTHORIZED", 403: "DENIED", 405: "UNSUPPORTED", 503: "UNAVAILABLE" };
 
-class NotFound extends Refusal {
+class NotFound extends HttpError {
   readonly code: string;
 
   constructor(code: string, message: string) {
@@ -35,7 +35,7 @@ class NotFound extends Refusal {
 }
 
 /** A refusal in the form that the specification gives errors. */
-export function registryError(refusal: Refusal): { body: unknown; headers: OutgoingHttpHeaders } {
+export function registryError(refusal: HttpError): { body: unknown; headers: OutgoingHttpHeaders } {
   const { status, headers } = refusal;
   const code = refusal instanceof NotFound ? refusal.code : (CODES[status] ?? "UNKNOWN");
   const message = status === 405 ? "this registry takes no push; change the Catalog's source instead" : refusal.message;
@@ -54,7 +54,7 @@ export async function answerRegistry(
   if (route.name === "registry") {
     // Many clients send a password only if this first answer asks for one.
     if (!tokenOf(response.req) && catalogs.list().some((catalog) => guard.protects(catalog))) {
-      throw new Refusal(401, "some catalogs are protected; for those, give a token as the password");
+      throw new HttpError(401, "some catalogs are protected; for those, give a token as the password");
     }
     return sendJson(response, 200, {}, VERSION);
   }
@@ -124,7 +124,7 @@ async function find(
     if (found) return found;
     if (!image) unseen ??= id;
   }
-  if (unseen) throw new Refusal(503, `revision ${unseen.digest} is being restored or migrated; try again`);
+  if (unseen) throw new HttpError(503, `revision ${unseen.digest} is being restored or migrated; try again`);
   return undefined;
 }
 

@@ -3,8 +3,8 @@ import type { Logger } from "pino";
 import { type Catalog, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { messageOf } from "../../api/failure.ts";
 import { isProtected, type ReadAccess } from "../../api/spec.ts";
-import type { Access, Verdict } from "../../controller/ports.ts";
-import { Refusal } from "./refusal.ts";
+import type { Access, Permission } from "../../ports/access.ts";
+import { HttpError } from "./http-error.ts";
 
 /**
  * The API server's service proxy strips Authorization, so a token may come in a header of its own.
@@ -44,25 +44,28 @@ export class Guard {
     if (verdict === "allowed") return;
     const subject = `catalog "${catalog.metadata.name}" is protected`;
     if (verdict === "unauthenticated") {
-      throw new Refusal(401, `${subject}; send a valid bearer token for the audience ${TOKEN_AUDIENCE}`);
+      throw new HttpError(401, `${subject}; send a valid bearer token for the audience ${TOKEN_AUDIENCE}`);
     }
     const fix = this.#access
       ? "the token's owner needs the right to get catalogs/content for it"
       : "no token can be checked without a cluster, so set its readAccess to Open";
-    throw new Refusal(403, `${subject}; ${fix}`);
+    throw new HttpError(403, `${subject}; ${fix}`);
   }
 
   async requireReplica(request: IncomingMessage): Promise<void> {
     const verdict = await this.#verdict(request, (access, token) => access.isReplica(token));
     if (verdict !== "allowed")
-      throw new Refusal(verdict === "forbidden" ? 403 : 401, "this route is for replicas only");
+      throw new HttpError(verdict === "forbidden" ? 403 : 401, "this route is for replicas only");
   }
 
-  #readVerdict(request: IncomingMessage, catalog: Catalog): Promise<Verdict> {
+  #readVerdict(request: IncomingMessage, catalog: Catalog): Promise<Permission> {
     return this.#verdict(request, (access, token) => access.mayRead(token, catalog.metadata.name));
   }
 
-  async #verdict(request: IncomingMessage, ask: (access: Access, token: string) => Promise<Verdict>): Promise<Verdict> {
+  async #verdict(
+    request: IncomingMessage,
+    ask: (access: Access, token: string) => Promise<Permission>,
+  ): Promise<Permission> {
     if (!this.#access) return "forbidden";
     const token = tokenOf(request);
     if (!token) return "unauthenticated";
@@ -70,7 +73,7 @@ export class Guard {
       return await ask(this.#access, token);
     } catch (error) {
       this.#log.warn({ cause: messageOf(error) }, "cannot check a token");
-      throw new Refusal(503, "the token cannot be checked for now; try again");
+      throw new HttpError(503, "the token cannot be checked for now; try again");
     }
   }
 }

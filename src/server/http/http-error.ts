@@ -6,7 +6,7 @@ const HEADERS_BY_STATUS: Record<number, OutgoingHttpHeaders> = {
 };
 
 /** An expected answer other than success. Its message is for the caller. */
-export class Refusal extends Error {
+export class HttpError extends Error {
   readonly status: number;
   readonly headers: OutgoingHttpHeaders;
 

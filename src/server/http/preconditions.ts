@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
 import parseRange from "range-parser";
 import type { ByteRange } from "../../store/stored-revision.ts";
-import { Refusal } from "./refusal.ts";
+import { HttpError } from "./http-error.ts";
 
 export interface Validators {
   etag: string;
@@ -16,7 +16,7 @@ export function isNotModified(headers: IncomingHttpHeaders, { etag, modified }: 
     match === undefined
       ? modified !== undefined && modified.ms > dateOf(headers["if-unmodified-since"])
       : !tagsOf(match).some((tag) => tag === "*" || (tag === etag && isStrong(tag)));
-  if (changed) throw new Refusal(412, "the content is not the version that the request's precondition names");
+  if (changed) throw new HttpError(412, "the content is not the version that the request's precondition names");
 
   const noneMatch = headers["if-none-match"];
   if (noneMatch !== undefined) return tagsOf(noneMatch).some((tag) => tag === "*" || opaque(tag) === opaque(etag));
@@ -37,7 +37,7 @@ export function requestedRange(
   const header = headers.range.replace(/(?<=[=,] *)-(\d+)/g, (_, length) => `-${Math.min(Number(length), size)}`);
   const ranges = parseRange(size, header, { combine: true });
   if (ranges === -1) {
-    throw new Refusal(416, `the range is outside the ${size} bytes of the content`, {
+    throw new HttpError(416, `the range is outside the ${size} bytes of the content`, {
       "content-range": `bytes */${size}`,
     });
   }

@@ -2,10 +2,10 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import { crc32 } from "node:zlib";
 import Negotiator from "negotiator";
 import { deflateBlocks, GZIP_HEADER, gzipTrailer } from "../../runtime/deflate.ts";
-import type { Chunks } from "../../store/tar.ts";
 import type { ByteRange, Download } from "../../store/stored-revision.ts";
+import type { Chunks } from "../../store/tar.ts";
+import { HttpError } from "./http-error.ts";
 import { isNotModified, requestedRange, type Validators } from "./preconditions.ts";
-import { Refusal } from "./refusal.ts";
 import { sendChunks } from "./respond.ts";
 
 /** Below this, gzip saves less than a packet. */
@@ -111,7 +111,7 @@ async function download(
   chunks: Chunks,
 ): Promise<void> {
   if (downloads >= MAX_DOWNLOADS) {
-    throw new Refusal(503, `${MAX_DOWNLOADS} downloads are under way, which is the limit; try again`);
+    throw new HttpError(503, `${MAX_DOWNLOADS} downloads are under way, which is the limit; try again`);
   }
   downloads++;
   try {
@@ -126,7 +126,7 @@ function chooseBody(request: IncomingMessage, answer: Answer): Body {
   const { identity, gzip } = answer;
   if (!gzip || headers["accept-encoding"] === undefined) return identity;
   const acceptable = new Negotiator(request).encodings(["gzip", "identity"]);
-  if (acceptable.length === 0) throw new Refusal(406, "Accept-Encoding must allow gzip or identity");
+  if (acceptable.length === 0) throw new HttpError(406, "Accept-Encoding must allow gzip or identity");
   // Clients that decompress by themselves cannot use a slice of gzip, unless they ask to resume those very bytes.
   const wantsSlice = identity.readRange && headers.range !== undefined && headers["if-range"] !== gzip.etag;
   const isShort = !identity.readRange && identity.bytes !== undefined && identity.bytes < MIN_GZIP_BYTES;

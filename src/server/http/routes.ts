@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import { Refusal } from "./refusal.ts";
+import { HttpError } from "./http-error.ts";
 
 const QUERIES = ["all", "metas", "packages", "findings", "diff", "graphs", "images"] as const;
 
@@ -63,21 +63,21 @@ export function isRegistry(route: Route): route is RegistryRoute {
   return route.name === "registry" || "repository" in route;
 }
 
-export function noSuchRoute(): Refusal {
-  return new Refusal(404, "there is no such route; GET /catalogs lists the catalogs");
+export function noSuchRoute(): HttpError {
+  return new HttpError(404, "there is no such route; GET /catalogs lists the catalogs");
 }
 
 export function checkMethod({ name }: Route, method = ""): void {
   const allowed = METHODS[name] ?? READING;
   if (allowed.includes(method)) return;
-  throw new Refusal(405, `this route takes ${allowed.join(" and ")} only`, { allow: allowed.join(", ") });
+  throw new HttpError(405, `this route takes ${allowed.join(" and ")} only`, { allow: allowed.join(", ") });
 }
 
 export function checkParameters({ route, parameters }: Target): void {
   const known = PARAMETERS[route.name] ?? [];
   for (const name of parameters.keys()) {
     if (known.includes(name)) continue;
-    throw new Refusal(400, `unknown parameter "${name}"; this route takes ${known.join(", ") || "none"}`);
+    throw new HttpError(400, `unknown parameter "${name}"; this route takes ${known.join(", ") || "none"}`);
   }
 }
 
@@ -86,7 +86,7 @@ function segmentsOf(path: string): string[] {
   try {
     return path.includes("%") ? segments.map(decodeURIComponent) : segments;
   } catch {
-    throw new Refusal(400, "the path has a malformed percent escape");
+    throw new HttpError(400, "the path has a malformed percent escape");
   }
 }
 

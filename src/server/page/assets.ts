@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdir, readFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import { extname, join } from "node:path";
-import { Refusal } from "../http/refusal.ts";
+import { HttpError } from "../http/http-error.ts";
 import { compressedOnDemand, sendAnswer } from "../http/representation.ts";
 
 const TYPES: Record<string, string> = {
@@ -27,7 +27,8 @@ export async function sendAsset(response: ServerResponse, folder: string, path: 
   if (path === "") return void response.writeHead(308, { location: "/ui/" }).end();
   const name = /^\/assets\/(.*)/s.exec(path)?.[1] ?? "index.html";
   const type = TYPES[extname(name)];
-  if (!type || !(await readdir(folder)).includes(name)) throw new Refusal(404, "the page has no such file; reload it");
+  if (!type || !(await readdir(folder)).includes(name))
+    throw new HttpError(404, "the page has no such file; reload it");
   const content = await readFile(join(folder, name));
   const etag = `"${createHash("sha256").update(content).digest("base64url")}"`;
   await sendAnswer(response, compressedOnDemand(type, { etag, bytes: content.length, read: () => content }), {

@@ -1,7 +1,8 @@
 import type { ServerResponse } from "node:http";
 import type { PageState } from "../../api/page.ts";
-import type { Catalogs, Installation } from "../../controller/ports.ts";
 import { accountOf } from "../../guard/account.ts";
+import type { Catalogs } from "../../ports/catalogs.ts";
+import type { Installation } from "../../ports/installation.ts";
 import { sendJson } from "../http/respond.ts";
 import { sendAsset } from "./assets.ts";
 import type { Pass } from "./pass.ts";

@@ -1,12 +1,13 @@
 import { setMaxListeners } from "node:events";
 import type { IncomingMessage } from "node:http";
+import { text } from "node:stream/consumers";
 import type { Logger } from "pino";
 import type { Diff } from "../../api/content.ts";
 import { codeOf, Failure, messageOf, reportOf } from "../../api/failure.ts";
-import type { Copy, Peer, Peers, Revisions } from "../../controller/ports.ts";
 import type { PackageGraph } from "../../fbc/graph/graph.ts";
 import type { Limits } from "../../fbc/limits.ts";
-import { text } from "node:stream/consumers";
+import type { Peer, Peers } from "../../ports/peers.ts";
+import type { Copy, Revisions } from "../../ports/revisions.ts";
 import { idsOf } from "../../store/contents.ts";
 import { diffRevisions, graphsOf } from "../../store/graphs.ts";
 import { parseDelivered } from "../../store/receive.ts";

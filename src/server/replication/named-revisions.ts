@@ -1,5 +1,5 @@
 import type { Catalog } from "../../api/catalog.ts";
-import type { Job } from "../../controller/ports.ts";
+import type { Job } from "../../ports/jobs.ts";
 import { nameOf, type RevisionId } from "../../store/revision-id.ts";
 
 type Naming = { key: string; digest?: string } | undefined;

@@ -1,6 +1,6 @@
 import type { IncomingMessage } from "node:http";
-import type { Peer, Peers } from "../../controller/ports.ts";
 import { HttpClient } from "../../http/client.ts";
+import type { Peer, Peers } from "../../ports/peers.ts";
 
 /** A connection each, since a replica's address may pass to another pod. */
 const client = new HttpClient({ idleMs: 0 });

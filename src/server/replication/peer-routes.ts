@@ -10,7 +10,7 @@ import { parseName, type RevisionId } from "../../store/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import { packTar, type TarEntry } from "../../store/tar.ts";
 import type { Guard } from "../http/authorization.ts";
-import { Refusal } from "../http/refusal.ts";
+import { HttpError } from "../http/http-error.ts";
 import { sendChunks, sendJson } from "../http/respond.ts";
 import type { PeerRoute } from "../http/routes.ts";
 import type { Copies, FetchOutcome } from "./copies.ts";
@@ -33,7 +33,7 @@ export async function answerPeer(response: ServerResponse, route: PeerRoute, par
   const { req: request } = response;
   await parts.guard.requireReplica(request);
   const id = parseName(route.revision);
-  if (!id) throw new Refusal(400, "the path does not name a revision");
+  if (!id) throw new HttpError(400, "the path does not name a revision");
   if (route.name === "peer" && request.method === "POST") {
     // A long download must not look like silence, so the caller is told to ask again.
     const outcome = await Promise.race([
@@ -44,12 +44,13 @@ export async function answerPeer(response: ServerResponse, route: PeerRoute, par
   }
   const revision = await parts.store.open(id);
   if (revision instanceof Format1Revision) return sendChunks(response, 200, TAR, packTar(revision.entries()));
-  if (!(revision instanceof ChunkedRevision)) throw new Refusal(404, "this replica does not hold that revision");
-  if (!isWhole(revision)) throw new Refusal(503, "this replica is rebuilding that revision");
-  if (!request.headers.accept?.includes("json")) throw new Refusal(406, "this replica holds that revision in format 2");
+  if (!(revision instanceof ChunkedRevision)) throw new HttpError(404, "this replica does not hold that revision");
+  if (!isWhole(revision)) throw new HttpError(503, "this replica is rebuilding that revision");
+  if (!request.headers.accept?.includes("json"))
+    throw new HttpError(406, "this replica holds that revision in format 2");
   if (route.name === "peer") return sendJson(response, 200, { format: 2, files: revision.manifest.files });
   const wanted = chunkIds.safeParse(await json(request)).data;
-  if (!wanted) throw new Refusal(400, "the body must be a list of hashes");
+  if (!wanted) throw new HttpError(400, "the body must be a list of hashes");
   await sendChunks(response, 200, TAR, packTar(deliveryOf(revision, new Set(wanted))));
 }
 

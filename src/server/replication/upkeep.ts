@@ -1,11 +1,13 @@
-import type { Catalog } from "../../api/catalog.ts";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
+import type { Catalog } from "../../api/catalog.ts";
 import { messageOf, reportOf } from "../../api/failure.ts";
-import type { Catalogs, Jobs, Peers } from "../../controller/ports.ts";
+import type { Catalogs } from "../../ports/catalogs.ts";
+import type { Jobs } from "../../ports/jobs.ts";
+import type { Peers } from "../../ports/peers.ts";
+import { backoffMs } from "../../runtime/backoff.ts";
 import { nameOf, type RevisionId } from "../../store/revision-id.ts";
 import type { Store } from "../../store/store.ts";
-import { backoffMs } from "../../runtime/backoff.ts";
 import type { Copies } from "./copies.ts";
 import { namedRevisions } from "./named-revisions.ts";
 

@@ -1,15 +1,16 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { Logger } from "pino";
 import { type FailureReport, messageOf, reportOf } from "../../api/failure.ts";
-import type { Catalogs, Job, Jobs } from "../../controller/ports.ts";
-import type { Limits } from "../../fbc/limits.ts";
 import type { RevisionSummary } from "../../api/status.ts";
-import { idOf } from "../../store/revision-id.ts";
+import type { Limits } from "../../fbc/limits.ts";
+import type { Catalogs } from "../../ports/catalogs.ts";
+import type { Job, Jobs } from "../../ports/jobs.ts";
 import { BadArchive, MissingChunks, oversized } from "../../store/bad-archive.ts";
+import { idOf } from "../../store/revision-id.ts";
 import type { Store } from "../../store/store.ts";
-import { tokenOf } from "../http/authorization.ts";
 import { requireSynced } from "../content/listings.ts";
-import { Refusal } from "../http/refusal.ts";
+import { tokenOf } from "../http/authorization.ts";
+import { HttpError } from "../http/http-error.ts";
 import { sendChunks, sendJson } from "../http/respond.ts";
 
 interface Parts {
@@ -41,7 +42,7 @@ export async function answerJob(response: ServerResponse, catalog: string, parts
     const { status, report } = explain(error);
     parts.log.warn({ catalog, status, cause: messageOf(error) }, "refused an upload");
     const missing = error instanceof MissingChunks ? error.ids : undefined;
-    sendJson(response, status, { ...report, missing }, error instanceof Refusal ? error.headers : undefined);
+    sendJson(response, status, { ...report, missing }, error instanceof HttpError ? error.headers : undefined);
   }
 }
 
@@ -87,28 +88,28 @@ async function storeUpload(request: IncomingMessage, job: Job, parts: Parts): Pr
 
 async function identify(request: IncomingMessage, parts: Parts): Promise<Job> {
   const token = tokenOf(request);
-  if (!token) throw new Refusal(401, "an upload needs its Job's bearer token");
+  if (!token) throw new HttpError(401, "an upload needs its Job's bearer token");
   requireSynced(parts.catalogs);
   const job = await parts.jobs.identify(token).catch(unavailable("the token cannot be checked", parts));
-  if (job === "invalid") throw new Refusal(401, "the token is not valid");
-  if (job === "stranger") throw new Refusal(403, "the token does not belong to a live unpack Job");
+  if (job === "invalid") throw new HttpError(401, "the token is not valid");
+  if (job === "stranger") throw new HttpError(403, "the token does not belong to a live unpack Job");
   return job;
 }
 
 function requireCurrent(job: Job, catalogName: string, catalogs: Catalogs): void {
   const catalog = catalogs.get(catalogName);
   if (job.catalog.name !== catalogName || (catalog && catalog.metadata.uid !== job.catalog.uid)) {
-    throw new Refusal(403, `the token belongs to a Job of another Catalog than "${catalogName}"`);
+    throw new HttpError(403, `the token belongs to a Job of another Catalog than "${catalogName}"`);
   }
   if (job.name !== catalog?.status.attempt?.job && job.name !== catalog?.status.restore?.job) {
-    throw new Refusal(409, `this is not the current Job of Catalog "${catalogName}"`);
+    throw new HttpError(409, `this is not the current Job of Catalog "${catalogName}"`);
   }
 }
 
 function unavailable(what: string, { log }: Parts): (error: unknown) => never {
   return (error) => {
     log.warn({ cause: messageOf(error) }, what);
-    throw new Refusal(503, `${what} for now`);
+    throw new HttpError(503, `${what} for now`);
   };
 }
 
@@ -117,7 +118,7 @@ function explain(error: unknown): { status: number; report: FailureReport } {
     status,
     report: { reason: "UploadFailed", message: `the upload was refused: ${message}`, retry: "withBackoff" },
   });
-  if (error instanceof Refusal) return refused(error.status, error.message);
+  if (error instanceof HttpError) return refused(error.status, error.message);
   if (error instanceof MissingChunks) return refused(412, "this replica lacks some of its chunks");
   if (error instanceof BadArchive) {
     if (error.fault !== "oversized") return refused(error.fault === "mismatch" ? 422 : 400, error.message);

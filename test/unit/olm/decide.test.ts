@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { nextWrite } from "../../../src/olm/decide.ts";
-import { offerOf } from "../../../src/olm/mirror.ts";
+import { mirrorStateOf } from "../../../src/olm/mirror.ts";
 import { catalogdStatus, clusterCatalog, FINALIZER, NAME_LABEL, OWNER } from "../../support/olm.ts";
 
 const DIGEST = `sha256:${"a".repeat(64)}`;
@@ -114,8 +114,8 @@ describe("a mirror", () => {
 
   test("counts as offered only once its status is written, and then needs no write", () => {
     const catalog = catalogWith();
-    expect(offerOf(catalog, world({ catalog, clusterCatalog: created })).reason).toBe("Pending");
-    expect(offerOf(catalog, world({ catalog, clusterCatalog: mirror })).reason).toBe("Offered");
+    expect(mirrorStateOf(catalog, world({ catalog, clusterCatalog: created })).reason).toBe("Pending");
+    expect(mirrorStateOf(catalog, world({ catalog, clusterCatalog: mirror })).reason).toBe("Offered");
     expect(nextWrite(world({ catalog, clusterCatalog: mirror }))).toBeUndefined();
   });
 
@@ -159,7 +159,7 @@ describe("a mirror", () => {
         {},
       ]);
       expect(nextWrite({ ...observed, clusterCatalog: { ...observed.clusterCatalog, spec } })).toBeUndefined();
-      expect(offerOf(observed.catalog, observed).reason).toBe(reason);
+      expect(mirrorStateOf(observed.catalog, observed).reason).toBe(reason);
     });
   });
 
