@@ -18,7 +18,7 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
   const request = await requestOf(catalog, references, sources);
   const resolving = reconciler.resolver.stateOf(catalog, request);
   const exact = resolving.latest && "exact" in resolving.latest ? resolving.latest.exact : undefined;
-  const jobs = reconciler.jobs.list().filter((job) => job.catalog.name === metadata.name);
+  const jobs = reconciler.jobs.list().filter((job) => job.catalog.name === metadata.name && job.kind === "unpack");
 
   const kept = keptRevisions(status);
   const [uploaded, restored] = [jobOf(status.attempt, { jobs }), jobOf(status.restore, { jobs })].map(

@@ -64,7 +64,7 @@ export class ChildJobs implements Jobs {
       .then((failure) => {
         if (!stop.signal.aborted && !this.#children.get(name)?.job.result) this.#update(name, { failure });
       });
-    const job = { name, catalog: task.catalog, key: task.recipe.key };
+    const job = { kind: task.kind, name, catalog: task.catalog, key: task.recipe.key };
     this.#children.set(name, { job, tokenHash: hashOf(token), stop, ended });
   }
 

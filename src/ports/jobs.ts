@@ -9,6 +9,8 @@ export interface JobResult {
 }
 
 export interface Job {
+  /** A `Task`'s kind. Each kind is looked after by its own part of the controller, which leaves the others alone. */
+  kind: string;
   name: string;
   catalog: { name: string; uid: string };
   key: string;

@@ -75,7 +75,7 @@ function taskOf(field: Field, attempt: Attempt, observed: Observed): Task {
   );
   const hash = hashOf(work, { ...install, pullSecrets: [] }, field, attempt.number, shaping, templates[runsIn]);
   const job = `${name.replaceAll(".", "-").slice(0, MAX_PREFIX_LENGTH)}-${hash.slice(0, 12)}`;
-  return { ...work, install, references, job };
+  return { kind: "unpack", ...work, install, references, job };
 }
 
 /** Those that exist. */

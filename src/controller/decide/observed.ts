@@ -26,7 +26,7 @@ export interface Observed {
   catalog: Catalog;
   request: Request;
   resolving: Resolving;
-  /** This Catalog's. */
+  /** This Catalog's unpack Jobs. */
   jobs: Job[];
   hasSlot: boolean;
   templates: Record<Task["runsIn"], string>;

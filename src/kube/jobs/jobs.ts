@@ -9,7 +9,14 @@ import { reviewToken } from "../adapters/tokens.ts";
 import { ApiError, ignoring } from "../client/api.ts";
 import type { Cluster } from "../client/cluster.ts";
 import type { Watch } from "../client/watch.ts";
-import { CATALOG_UID_LABEL, type JobTemplate, jobManifest, KEY_ANNOTATION, RESULT_ANNOTATION } from "./manifest.ts";
+import {
+  CATALOG_UID_LABEL,
+  type JobTemplate,
+  jobManifest,
+  KEY_ANNOTATION,
+  KIND_LABEL,
+  RESULT_ANNOTATION,
+} from "./manifest.ts";
 import type { JobSettings } from "./settings.ts";
 import { failureOfCreate, SCALE_UP_REASONS, troubleOf } from "./state.ts";
 
@@ -112,8 +119,8 @@ export class ClusterJobs implements Jobs {
     return { inherited: this.#options.inherited, settings, upload: this.#options.upload() };
   }
 
-  #refuse({ job: name, catalog, recipe }: Task, failure: Failure): void {
-    this.#refused.set(name, { name, catalog, key: recipe.key, failure: reportOf(failure) });
+  #refuse({ kind, job: name, catalog, recipe }: Task, failure: Failure): void {
+    this.#refused.set(name, { kind, name, catalog, key: recipe.key, failure: reportOf(failure) });
     for (const listener of this.#listeners) listener(catalog.name);
   }
 
@@ -128,8 +135,9 @@ export class ClusterJobs implements Jobs {
     const known = this.#views.get(job);
     const owner = ownerOf(job, "Catalog");
     if (known || !owner) return known;
-    const { name = "", annotations = {} } = job.metadata ?? {};
+    const { name = "", labels = {}, annotations = {} } = job.metadata ?? {};
     const view = {
+      kind: labels[KIND_LABEL] ?? "unpack",
       name,
       catalog: { name: owner.name, uid: owner.uid },
       key: annotations[KEY_ANNOTATION] ?? "",

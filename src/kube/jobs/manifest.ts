@@ -7,6 +7,7 @@ import type { JobSettings } from "./settings.ts";
 
 export const CONTAINER = "unpack";
 export const CATALOG_UID_LABEL = `${GROUP}/catalog-uid`;
+export const KIND_LABEL = `${GROUP}/job-kind`;
 export const KEY_ANNOTATION = `${GROUP}/key`;
 export const RESULT_ANNOTATION = `${GROUP}/result`;
 
@@ -33,6 +34,7 @@ export function jobManifest(task: Task, template: JobTemplate): object {
     [NAME_LABEL]: NAME,
     [COMPONENT_LABEL]: "job",
     [CATALOG_UID_LABEL]: task.catalog.uid,
+    [KIND_LABEL]: task.kind,
   };
   return {
     apiVersion: "batch/v1",

@@ -30,6 +30,7 @@ export interface TaskPaths {
 
 /** What one Job is to do, wherever it runs. */
 export interface Task {
+  kind: "unpack";
   job: string;
   catalog: { name: string; uid: string };
   recipe: Recipe;

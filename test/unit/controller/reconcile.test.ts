@@ -36,6 +36,18 @@ test("a new Catalog goes Pending, Unpacking, Unpacked, in one write each", async
   expect(world.events.map(({ reason }) => reason)).toEqual(["Unpacking", "Published"]);
 });
 
+test("a Job of another kind runs beside the unpacks, and goes only with its Catalog", async () => {
+  await published();
+  world.jobs.set("other", { kind: "other", name: "other", catalog: world.stored.get("c").metadata, result: {} });
+  world.tags.a = 2;
+  world.refresh("c");
+  await finishJobs();
+  expect([world.status("c").revision.digest, world.jobs.has("other")]).toEqual([digestOfImage(2), true]);
+  world.delete("c");
+  await pass();
+  expect(world.jobs.size).toBe(0);
+});
+
 test("a restart alone does not resolve the source", async () => {
   await published();
   const before = { ...world.counts };

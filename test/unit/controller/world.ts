@@ -203,7 +203,7 @@ export class World {
       start: async (task) => {
         this.#callApi();
         this.counts.jobs++;
-        const job = { name: task.job, catalog: task.catalog, key: task.recipe.key, task };
+        const job = { kind: task.kind, name: task.job, catalog: task.catalog, key: task.recipe.key, task };
         if (!this.jobs.has(job.name)) this.jobs.set(job.name, job);
         this.#listeners.jobs(task.catalog.name);
       },
