@@ -3,7 +3,7 @@ import { shorten } from "../api/failure.ts";
 import type { ExactSource } from "../api/source.ts";
 import { keptRevisions } from "../api/status.ts";
 import { removalsOf, summariseDiff } from "../fbc/diff/text.ts";
-import { idOf } from "../store/revision-id.ts";
+import { idOf } from "../store/format/revision-id.ts";
 import { referenceKey } from "../unpack/unpacker.ts";
 import { keyOf } from "./decide/fetch.ts";
 import { jobOf } from "./decide/jobs.ts";

@@ -1,7 +1,7 @@
 import type { Catalog } from "../api/catalog.ts";
 import { type FailureReport, reportOf } from "../api/failure.ts";
 import type { Copy, Revisions } from "../ports/revisions.ts";
-import { idOf } from "../store/revision-id.ts";
+import { idOf } from "../store/format/revision-id.ts";
 import { copyKey, type RevisionName } from "./decide/observed.ts";
 
 /** How the transfers of one Catalog's revisions have ended, by `copyKey`. */

@@ -1,6 +1,6 @@
 import type { Diff } from "../api/content.ts";
 import type { PackageGraph } from "../fbc/graph/graph.ts";
-import type { RevisionId } from "../store/revision-id.ts";
+import type { RevisionId } from "../store/format/revision-id.ts";
 
 /**
  * Whether this replica has a revision. `absent`: every replica has said that it has none.

@@ -1,18 +1,18 @@
 import type { Readable } from "node:stream";
 import type { Logger } from "pino";
 import { ignoringFullDisk } from "../api/failure.ts";
-import { MissingChunks } from "./bad-archive.ts";
-import type { ChunkReader } from "./chunk-reader.ts";
-import { ChunkStore } from "./chunk-store.ts";
-import { ChunkedRevision } from "./chunked-revision.ts";
-import { type Contents, FILES, idsOf } from "./contents.ts";
-import { Format1Revision } from "./format1.ts";
-import { discard, type Layout } from "./layout.ts";
-import { type Delivered, type Manifest, readManifests, writeManifest } from "./manifest.ts";
-import { receiveChunks } from "./receive.ts";
-import { nameOf, type RevisionId } from "./revision-id.ts";
-import { Sealer } from "./seal.ts";
-import type { StoredRevision } from "./stored-revision.ts";
+import { MissingChunks } from "./receive/bad-archive.ts";
+import type { ChunkReader } from "./read/chunk-reader.ts";
+import { ChunkStore } from "./disk/chunk-store.ts";
+import { ChunkedRevision } from "./read/chunked-revision.ts";
+import { type Contents, FILES, idsOf } from "./format/contents.ts";
+import { Format1Revision } from "./repair/format1.ts";
+import { discard, type Layout } from "./disk/layout.ts";
+import { type Delivered, type Manifest, readManifests, writeManifest } from "./format/manifest.ts";
+import { receiveChunks } from "./receive/receive.ts";
+import { nameOf, type RevisionId } from "./format/revision-id.ts";
+import { Sealer } from "./receive/seal.ts";
+import type { StoredRevision } from "./read/stored-revision.ts";
 
 export interface Delivery {
   /** The most that the archive, and each file once inflated, may take. */

@@ -1,16 +1,16 @@
 import type { Readable } from "node:stream";
 import type { Logger } from "pino";
 import { packLines } from "../fbc/pipeline/chunks.ts";
-import { BadArchive } from "./bad-archive.ts";
+import { BadArchive } from "./receive/bad-archive.ts";
 import { CatalogStore, type Delivery, type Received, type StoreParts } from "./catalog-store.ts";
-import { ChunkReader } from "./chunk-reader.ts";
-import type { ChunkRef } from "./contents.ts";
-import { Format1Revision } from "./format1.ts";
-import { Layout } from "./layout.ts";
-import { Pack } from "./pack.ts";
-import type { RevisionId } from "./revision-id.ts";
-import { linesIn, type StoredRevision } from "./stored-revision.ts";
-import type { TarEntry } from "./tar.ts";
+import { ChunkReader } from "./read/chunk-reader.ts";
+import type { ChunkRef } from "./format/contents.ts";
+import { Format1Revision } from "./repair/format1.ts";
+import { Layout } from "./disk/layout.ts";
+import { Pack } from "./disk/pack.ts";
+import type { RevisionId } from "./format/revision-id.ts";
+import { linesIn, type StoredRevision } from "./read/stored-revision.ts";
+import type { TarEntry } from "./format/tar.ts";
 
 /** Makes a delivery of canonical records. It parses them, which the serving process itself never does. */
 export type Repack = <T>(records: AsyncIterable<Buffer>, use: (delivery: Readable) => Promise<T>) => Promise<T>;

@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { buffer } from "node:stream/consumers";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
-import { inflateBlocksSync } from "../../src/runtime/deflate.ts";
-import { packTar } from "../../src/store/tar.ts";
+import { inflateBlocksSync } from "../../src/store/format/deflate.ts";
+import { packTar } from "../../src/store/format/tar.ts";
 import { deliveryOf } from "../../src/unpack/job/delivery.ts";
 import { directoryEntries } from "../../src/unpack/sources/local/directory.ts";
 import { readCatalog } from "../../src/fbc/pipeline/catalog.ts";

@@ -1,7 +1,7 @@
 import type { Catalog } from "../../api/catalog.ts";
 import { keptRevisions } from "../../api/status.ts";
 import type { ReadPlace } from "../../guard/survey.ts";
-import { idOf } from "../../store/revision-id.ts";
+import { idOf } from "../../store/format/revision-id.ts";
 import type { RevisionName } from "../decide/observed.ts";
 import type { Ports } from "../reconciler.ts";
 

@@ -1,6 +1,7 @@
 import { crc32 } from "node:zlib";
 import type { PackageFilter } from "../../api/spec.ts";
-import { joinAndRelease } from "../../runtime/deflate.ts";
+// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
+import { joinAndRelease } from "../../store/format/deflate.ts";
 import { examine, type Facts } from "../check/facts.ts";
 import { hashOf } from "../check/hash.ts";
 import { compileFilter, type Dependencies, dependenciesOf, isFiltering } from "../filter/filter.ts";
@@ -9,7 +10,9 @@ import { CanonicalWriter } from "../read/canonical.ts";
 import { keysOf, ownerOf, parseRecord, type RecordKeys, writeRecord } from "../read/record.ts";
 import { type Refusal, refusalOf } from "../read/refusal.ts";
 import type { Document } from "../read/text-window.ts";
-import { type Chunk, packRecords } from "./chunks.ts";
+// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
+import type { Chunk } from "../../store/format/chunk.ts";
+import { packRecords } from "./chunks.ts";
 
 export interface ReadOptions {
   limits: Limits;

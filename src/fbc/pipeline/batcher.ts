@@ -1,5 +1,6 @@
 import { setImmediate } from "node:timers/promises";
-import { release } from "../../runtime/deflate.ts";
+// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
+import { release } from "../../store/format/deflate.ts";
 import type { Document } from "../read/text-window.ts";
 import type { Run } from "./batch.ts";
 import { isBoundary } from "./chunks.ts";

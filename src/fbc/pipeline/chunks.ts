@@ -1,23 +1,11 @@
-import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
-import { deflateBlocks, joinAndRelease } from "../../runtime/deflate.ts";
+// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
+import { type Chunk, chunkId, MAX_CHUNK_BYTES } from "../../store/format/chunk.ts";
+// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
+import { deflateBlocks, joinAndRelease } from "../../store/format/deflate.ts";
 
-/** Uncompressed. It bounds what a reader holds in memory. */
-export const MAX_CHUNK_BYTES = 256 * 1024;
 const MEAN_LINES_CHUNK_BYTES = 32 * 1024;
 const SAMPLE_BYTES = 1024;
-
-/** A part of one of a revision's files, compressed. */
-export interface Chunk {
-  id: string;
-  /** Its size once inflated. */
-  bytes: number;
-  data: Buffer;
-}
-
-export function chunkId(data: Uint8Array): string {
-  return createHash("sha256").update(data).digest("hex").slice(0, 32);
-}
 
 /** Whether to cut after an item. Its content alone decides, so an edit moves no cut but those beside it. */
 export function isBoundary(item: Buffer, meanBytes: number): boolean {

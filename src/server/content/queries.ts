@@ -3,10 +3,10 @@ import { LRUCache } from "lru-cache";
 import { iconOf } from "../../fbc/describe/icon.ts";
 import { imagesOf } from "../../fbc/describe/images.ts";
 import { compileSearch, type Search } from "../../fbc/describe/search.ts";
-import type { FileName } from "../../store/contents.ts";
-import { diffRevisions, graphLines, graphsOf } from "../../store/graphs.ts";
-import { RecordIndex, type RecordQuery } from "../../store/record-index.ts";
-import { type IndexEntry, lengthOf, linesIn, type StoredRevision } from "../../store/stored-revision.ts";
+import type { FileName } from "../../store/format/contents.ts";
+import { diffRevisions, graphLines, graphsOf } from "../../store/read/graphs.ts";
+import { RecordIndex, type RecordQuery } from "../../store/read/record-index.ts";
+import { type IndexEntry, lengthOf, linesIn, type StoredRevision } from "../../store/read/stored-revision.ts";
 import { HttpError } from "../http/http-error.ts";
 import { type Answer, type Body, bodyOf, chunksOf, compressedOnDemand, gzipTagOf } from "../http/representation.ts";
 

@@ -1,9 +1,9 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { crc32 } from "node:zlib";
 import Negotiator from "negotiator";
-import { deflateBlocks, GZIP_HEADER, gzipTrailer } from "../../runtime/deflate.ts";
-import type { ByteRange, Download } from "../../store/stored-revision.ts";
-import type { Chunks } from "../../store/tar.ts";
+import { deflateBlocks, GZIP_HEADER, gzipTrailer } from "../../store/format/deflate.ts";
+import type { ByteRange, Download } from "../../store/read/stored-revision.ts";
+import type { Chunks } from "../../store/format/tar.ts";
 import { HttpError } from "./http-error.ts";
 import { isNotModified, requestedRange, type Validators } from "./preconditions.ts";
 import { sendChunks } from "./respond.ts";

@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
-import type { Chunks } from "../../store/tar.ts";
+import type { Chunks } from "../../store/format/tar.ts";
 
 /** How long a sender that was refused may go on sending before it is cut off. */
 const LINGER_MS = 30_000;

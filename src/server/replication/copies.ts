@@ -8,12 +8,12 @@ import type { PackageGraph } from "../../fbc/graph/graph.ts";
 import type { Limits } from "../../fbc/limits.ts";
 import type { Peer, Peers } from "../../ports/peers.ts";
 import type { Copy, Revisions } from "../../ports/revisions.ts";
-import { idsOf } from "../../store/contents.ts";
-import { diffRevisions, graphsOf } from "../../store/graphs.ts";
-import { parseDelivered } from "../../store/receive.ts";
-import { nameOf, type RevisionId } from "../../store/revision-id.ts";
+import { idsOf } from "../../store/format/contents.ts";
+import { diffRevisions, graphsOf } from "../../store/read/graphs.ts";
+import { parseDelivered } from "../../store/receive/receive.ts";
+import { nameOf, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
-import type { StoredRevision } from "../../store/stored-revision.ts";
+import type { StoredRevision } from "../../store/read/stored-revision.ts";
 import { askPeer } from "./peer-request.ts";
 
 interface Parts {

@@ -1,6 +1,6 @@
 import type { Catalog } from "../../api/catalog.ts";
 import type { Job } from "../../ports/jobs.ts";
-import { nameOf, type RevisionId } from "../../store/revision-id.ts";
+import { nameOf, type RevisionId } from "../../store/format/revision-id.ts";
 
 type Naming = { key: string; digest?: string } | undefined;
 

@@ -6,7 +6,7 @@ import type { Catalogs } from "../../ports/catalogs.ts";
 import type { Jobs } from "../../ports/jobs.ts";
 import type { Peers } from "../../ports/peers.ts";
 import { backoffMs } from "../../runtime/backoff.ts";
-import { nameOf, type RevisionId } from "../../store/revision-id.ts";
+import { nameOf, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import type { Copies } from "./copies.ts";
 import { namedRevisions } from "./named-revisions.ts";

@@ -4,7 +4,7 @@ import { pipeline } from "node:stream/promises";
 import { DEFAULT_LIMITS } from "../../fbc/limits.ts";
 import { readCatalog } from "../../fbc/pipeline/catalog.ts";
 import type { Entry } from "../../fbc/pipeline/entry.ts";
-import { packTar } from "../../store/tar.ts";
+import { packTar } from "../../store/format/tar.ts";
 import { deliveryOf } from "./delivery.ts";
 
 /** These records were accepted once, perhaps under raised limits. */

@@ -7,10 +7,10 @@ import { codeOf, Failure, type FailureReport, messageOf, parseReport, reportOf }
 import type { SpooledChunk } from "../../fbc/pipeline/segments.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { backoffMs, pause } from "../../runtime/backoff.ts";
-import { release } from "../../runtime/deflate.ts";
+import { release } from "../../store/format/deflate.ts";
 import { linesOf } from "../../runtime/lines.ts";
-import { bytesOf, type ChunkRef, RECORDS_ENTRY } from "../../store/contents.ts";
-import { packTar, type TarEntry } from "../../store/tar.ts";
+import { bytesOf, type ChunkRef, RECORDS_ENTRY } from "../../store/format/contents.ts";
+import { packTar, type TarEntry } from "../../store/format/tar.ts";
 import type { JobInput } from "./task.ts";
 
 const STALL_MS = 60_000;

@@ -6,7 +6,7 @@ import { Registry } from "prom-client";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { MAX_DOWNLOADS } from "../../../src/server/http/representation.ts";
 import { listenForProbes } from "../../../src/server/probes.ts";
-import { FAST_READS } from "../../../src/store/chunk-reader.ts";
+import { FAST_READS } from "../../../src/store/read/chunk-reader.ts";
 import { bulkyRecords, makeRevision, openFilesIn } from "../../support/archives.ts";
 import { digestOf, packageRecords } from "../../support/catalogs.ts";
 import { access, startService } from "../../support/service.ts";

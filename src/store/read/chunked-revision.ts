@@ -1,12 +1,12 @@
-import { GZIP_HEADER, gzipTrailer } from "../runtime/deflate.ts";
-import { hashOf } from "../runtime/hash.ts";
+import { GZIP_HEADER, gzipTrailer } from "../format/deflate.ts";
+import { hashOf } from "../../runtime/hash.ts";
 import type { ChunkReader, Span } from "./chunk-reader.ts";
-import type { ChunkStore } from "./chunk-store.ts";
-import { bytesOf, FILES, type FileName, type IndexLine, idsOf } from "./contents.ts";
-import { type Image, imageOf, layerFrame } from "./image.ts";
-import type { Manifest } from "./manifest.ts";
-import type { Pack } from "./pack.ts";
-import type { RevisionId } from "./revision-id.ts";
+import type { ChunkStore } from "../disk/chunk-store.ts";
+import { bytesOf, FILES, type FileName, type IndexLine, idsOf } from "../format/contents.ts";
+import { type Image, imageOf, layerFrame } from "../format/image.ts";
+import type { Manifest } from "../format/manifest.ts";
+import type { Pack } from "../disk/pack.ts";
+import type { RevisionId } from "../format/revision-id.ts";
 import {
   type ByteRange,
   type Download,
@@ -17,7 +17,7 @@ import {
   Rebuilding,
   type StoredRevision,
 } from "./stored-revision.ts";
-import type { Chunks } from "./tar.ts";
+import type { Chunks } from "../format/tar.ts";
 
 /** An answer up to this size is made on the serving thread, in well under a millisecond. */
 const SHORT_BYTES = 128 * 1024;

@@ -1,7 +1,7 @@
 // A revision as an OCI image. Every byte here counts towards digests that ClusterCatalogs name, so none may change.
 import { createHash } from "node:crypto";
-import { checksumOf, GZIP_HEADER, gzipTrailer, storedBlock } from "../runtime/deflate.ts";
-import type { Download } from "./stored-revision.ts";
+import { checksumOf, GZIP_HEADER, gzipTrailer, storedBlock } from "./deflate.ts";
+import type { Download } from "../read/stored-revision.ts";
 import { tarEnd, tarHeader } from "./tar.ts";
 
 export const IMAGE_MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json";

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, read, readSync, type Stats, statSync } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
 import { promisify } from "node:util";
-import { codeOf } from "../api/failure.ts";
+import { codeOf } from "../../api/failure.ts";
 
 /** Other errors, such as running out of file descriptors, say nothing about the bytes and must not cost a copy. */
 const DAMAGE_CODES = new Set(["ENOENT", "ENOTDIR", "EISDIR", "EIO", "EBADMSG", "EUCLEAN"]);

@@ -1,8 +1,8 @@
-import { linesOf } from "../runtime/lines.ts";
-import type { FileName } from "./contents.ts";
-import type { Image } from "./image.ts";
-import type { RevisionId } from "./revision-id.ts";
-import type { Chunks } from "./tar.ts";
+import { linesOf } from "../../runtime/lines.ts";
+import type { FileName } from "../format/contents.ts";
+import type { Image } from "../format/image.ts";
+import type { RevisionId } from "../format/revision-id.ts";
+import type { Chunks } from "../format/tar.ts";
 
 export interface ByteRange {
   offset: number;

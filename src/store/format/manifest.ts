@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import * as z from "zod";
-import { hints, revisionSummary } from "../api/status.ts";
-import { chunkId, MAX_CHUNK_BYTES } from "../fbc/pipeline/chunks.ts";
+import { hints, revisionSummary } from "../../api/status.ts";
+import { chunkId, MAX_CHUNK_BYTES } from "./chunk.ts";
 import { type Contents, FILES } from "./contents.ts";
-import { ignoringDamage } from "./files.ts";
-import type { Layout } from "./layout.ts";
+import { ignoringDamage } from "../disk/files.ts";
+import type { Layout } from "../disk/layout.ts";
 import type { RevisionId } from "./revision-id.ts";
 
 export const chunkIds = z.array(z.string().regex(/^[0-9a-f]{32}$/));

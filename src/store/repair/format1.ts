@@ -5,11 +5,11 @@ import { join } from "node:path";
 import { pipeline, type Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import * as z from "zod";
-import type { FileName } from "./contents.ts";
-import { ignoringDamage, Snapshot } from "./files.ts";
-import { parseJson } from "./pack.ts";
-import type { RevisionId } from "./revision-id.ts";
-import { digestOf } from "./seal.ts";
+import type { FileName } from "../format/contents.ts";
+import { ignoringDamage, Snapshot } from "../disk/files.ts";
+import { parseJson } from "../disk/pack.ts";
+import type { RevisionId } from "../format/revision-id.ts";
+import { digestOf } from "../receive/seal.ts";
 import {
   type ByteRange,
   type Download,
@@ -18,9 +18,9 @@ import {
   merged,
   Rebuilding,
   type StoredRevision,
-} from "./stored-revision.ts";
-import type { Chunks, TarEntry } from "./tar.ts";
-import { entriesOf } from "./untar.ts";
+} from "../read/stored-revision.ts";
+import type { Chunks, TarEntry } from "../format/tar.ts";
+import { entriesOf } from "../receive/untar.ts";
 
 const PLAIN = "records.jsonl";
 const GZIPPED = "records.jsonl.gz";

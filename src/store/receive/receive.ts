@@ -1,13 +1,13 @@
 import type { Readable } from "node:stream";
 import type * as z from "zod";
-import { describeIssues } from "../api/fields.ts";
-import { chunkId, MAX_CHUNK_BYTES } from "../fbc/pipeline/chunks.ts";
+import { describeIssues } from "../../api/fields.ts";
+import { chunkId, MAX_CHUNK_BYTES } from "../format/chunk.ts";
 import { BadArchive } from "./bad-archive.ts";
-import type { ChunkStore } from "./chunk-store.ts";
-import { type ChunkRef, MANIFEST_ENTRY, RECORDS_ENTRY } from "./contents.ts";
-import { chunkRefs, type Delivered, delivered } from "./manifest.ts";
-import { parseJson } from "./pack.ts";
-import type { TarEntry } from "./tar.ts";
+import type { ChunkStore } from "../disk/chunk-store.ts";
+import { type ChunkRef, MANIFEST_ENTRY, RECORDS_ENTRY } from "../format/contents.ts";
+import { chunkRefs, type Delivered, delivered } from "../format/manifest.ts";
+import { parseJson } from "../disk/pack.ts";
+import type { TarEntry } from "../format/tar.ts";
 import { entriesOf } from "./untar.ts";
 
 /** Room for a chunk for each of the most files that a catalog may have. */

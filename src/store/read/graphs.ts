@@ -1,7 +1,7 @@
 import { setImmediate } from "node:timers/promises";
-import type { Diff } from "../api/content.ts";
-import { diffGraphs } from "../fbc/diff/diff.ts";
-import type { PackageGraph } from "../fbc/graph/graph.ts";
+import type { Diff } from "../../api/content.ts";
+import { diffGraphs } from "../../fbc/diff/diff.ts";
+import type { PackageGraph } from "../../fbc/graph/graph.ts";
 import { linesIn, Rebuilding, type StoredRevision } from "./stored-revision.ts";
 
 /** A graph's JSON starts with its name, which saves parsing those that are not wanted. */

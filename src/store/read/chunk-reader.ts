@@ -1,6 +1,6 @@
-import { inflateBlocks, inflateBlocksSync, release } from "../runtime/deflate.ts";
-import type { ChunkStore } from "./chunk-store.ts";
-import type { Snapshot } from "./files.ts";
+import { inflateBlocks, inflateBlocksSync, release } from "../format/deflate.ts";
+import type { ChunkStore } from "../disk/chunk-store.ts";
+import type { Snapshot } from "../disk/files.ts";
 import { readAhead } from "./read-ahead.ts";
 import type { ByteRange } from "./stored-revision.ts";
 

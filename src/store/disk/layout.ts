@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { Failure, ignoringFullDisk } from "../api/failure.ts";
+import { Failure, ignoringFullDisk } from "../../api/failure.ts";
 import { ignoringDamage, writeDurably } from "./files.ts";
-import { nameOf, parseName, type RevisionId } from "./revision-id.ts";
+import { nameOf, parseName, type RevisionId } from "../format/revision-id.ts";
 
 const FORMAT = 2;
 const FOLDERS = ["packs", "manifests", "scratch"];

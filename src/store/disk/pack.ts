@@ -1,10 +1,10 @@
 import type { FileHandle } from "node:fs/promises";
 import * as z from "zod";
-import { chunkId } from "../fbc/pipeline/chunks.ts";
-import { joinAndRelease, release } from "../runtime/deflate.ts";
+import { chunkId } from "../format/chunk.ts";
+import { joinAndRelease, release } from "../format/deflate.ts";
 import { Damage, ignoringDamage, Snapshot } from "./files.ts";
 import type { Layout } from "./layout.ts";
-import type { TarEntry } from "./tar.ts";
+import type { TarEntry } from "../format/tar.ts";
 
 const WRITE_BYTES = 512 * 1024;
 const LENGTH_BYTES = 4;

@@ -1,9 +1,9 @@
 import type { Logger } from "pino";
-import { ignoringFullDisk } from "../api/failure.ts";
+import { ignoringFullDisk } from "../../api/failure.ts";
 import { Damage, type Snapshot } from "./files.ts";
 import { discard, type Layout } from "./layout.ts";
 import { Pack, type Place } from "./pack.ts";
-import type { TarEntry } from "./tar.ts";
+import type { TarEntry } from "../format/tar.ts";
 
 /** Each update adds a small pack. So many are merged into one. */
 const MAX_SMALL_PACKS = 8;

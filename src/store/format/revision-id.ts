@@ -1,4 +1,4 @@
-import type { Catalog } from "../api/catalog.ts";
+import type { Catalog } from "../../api/catalog.ts";
 
 const NAME = /^([\w-]{1,64})\.([0-9a-f]{64})\.([0-9a-f]{32})$/;
 

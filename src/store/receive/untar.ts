@@ -1,8 +1,8 @@
 import { finished, type Readable } from "node:stream";
 import { extract } from "tar-stream";
-import { messageOf } from "../api/failure.ts";
+import { messageOf } from "../../api/failure.ts";
 import { BadArchive, oversized } from "./bad-archive.ts";
-import type { TarEntry } from "./tar.ts";
+import type { TarEntry } from "../format/tar.ts";
 
 /** The files of a tar, each whole. It never destroys `archive`, whose sender awaits a reply. */
 export async function* entriesOf(
