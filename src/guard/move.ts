@@ -47,7 +47,10 @@ export async function impactOfMove(survey: Survey, { name, status }: CatalogList
   // Reading from catalogd may mean a whole catalog, so the others are read only for the extensions that are touched.
   const changed = extensions.filter((each) => viewOf(each, before[0]) !== viewOf(each, after[0]));
   const first = earlier ? undefined : await firstRevision({ ...survey, extensions, offers: others }, later, changed);
+  // A move that leaves an extension's package as it is has no harm in it to hide, however that extension stands.
+  const spared = earlier ? extensions.filter((each) => uses(each, later) && !changed.includes(each)) : [];
   const mustSettle = new Set([...(isFromServed ? heldFor(status, move.to) : []), ...(first?.mustSettle ?? [])]);
+  for (const each of spared) mustSettle.delete(each.name);
   const concerned = new Set([...changed, ...(first?.touched ?? [])]);
   const touched = extensions.filter((each) => concerned.has(each) || mustSettle.has(each.name));
   const rest = await readOffers(others, touched, read);

@@ -93,3 +93,11 @@ test("with scope Installed an admin is asked only about what they run", async ()
   expect(await update([...upgraded, ...packageRecords("new")], guarded)).toBe("published");
   expect((await update(upgraded, { ...guarded, olm: undefined })).message).toContain("scope Installed needs spec.olm");
 });
+
+test("an extension that fails already does not hold a later update that leaves its package as it is", async () => {
+  const { update } = await serving();
+  const failing = [clusterExtension("my-a", "a", { version: "9.x", installed: "1.3.0" })];
+  expect((await update(packageRecords("unused"), {}, failing)).message).toContain("harms 1 installed");
+  const restored = [...BEFORE, ...packageRecords("unused")];
+  expect(await update(restored, {}, failing)).toBe("published");
+});
