@@ -28,8 +28,8 @@ export type OlmObjects =
 export type Account =
   /** ClusterExtensions are not a resource, so nothing is installed. */
   | { kind: "absent" }
-  /** `reaching` names the Catalogs that may reach OLM. */
-  | { kind: "unreadable"; why: string; reaching: string[] }
+  /** `publicWhy` is for a status, which anyone may read. `reaching` names the Catalogs that may reach OLM. */
+  | { kind: "unreadable"; why: string; publicWhy: string; reaching: string[] }
   | KnownAccount;
 
 export interface KnownAccount {
@@ -40,9 +40,9 @@ export interface KnownAccount {
 }
 
 export function accountOf(catalogs: readonly Catalog[], objects: OlmObjects): Account {
-  const unreadable = (why: string): Account => {
+  const unreadable = (why: string, publicWhy = why): Account => {
     const reaching = catalogs.filter(mayReachOlm).map(({ metadata }) => metadata.name);
-    return { kind: "unreadable", why, reaching };
+    return { kind: "unreadable", why, publicWhy, reaching };
   };
   if (objects.kind !== "listed") return objects.kind === "absent" ? objects : unreadable(objects.why);
   try {
@@ -54,7 +54,7 @@ export function accountOf(catalogs: readonly Catalog[], objects: OlmObjects): Ac
       ...(clusterCatalogs ? offersOfCluster(catalogs, clusterCatalogs) : offersOfListings(catalogs.map(listingOf))),
     };
   } catch (error) {
-    return unreadable(messageOf(error));
+    return unreadable(messageOf(error), 'a ClusterExtension cannot be read; "kubectl catalog plan" says which');
   }
 }
 

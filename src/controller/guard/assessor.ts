@@ -66,7 +66,7 @@ export class Assessor {
     if (account.kind !== "known") {
       return {
         standing: { kind: "unknown" },
-        always: unknownVerdict(account.kind === "unreadable" ? account.why : ""),
+        always: unknownVerdict(account.kind === "unreadable" ? account.publicWhy : ""),
         verdicts,
       };
     }

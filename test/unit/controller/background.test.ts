@@ -116,6 +116,14 @@ test("while extensions cannot be listed, a Guarded Catalog that a takeover adopt
   expect(world.status("c").proposed.message).toContain("is not known (cannot list ClusterExtensions)");
 });
 
+test("a status does not name an extension that cannot be read", async () => {
+  await serve(["c"]);
+  world.list({ ...world.objects, extensions: [clusterExtension("private", "a", { channels: "stable" })] });
+  await fetchAll(2, ["c"]);
+  expect(world.status("c").proposed.impact.verdict).toBe("Unknown");
+  expect(JSON.stringify(world.status("c"))).not.toContain("private");
+});
+
 test("among 200 held Catalogs, a change to one or to its extension costs the others nothing", async () => {
   const names = Array.from({ length: 200 }, (_, i) => `c${i}`);
   await serve(names);
