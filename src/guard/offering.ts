@@ -24,12 +24,14 @@ export function offeringByRule(
   const before = status.offering;
   if (!spec.olm || !digest || policyOf(spec).policy === "Automatic") return undefined;
   if (standing.kind === "withoutOlm") return { digest, unchecked: true };
-  if (standing.kind !== "waiting") return standing.kind === "offered" ? { digest } : before;
-  const { replaces } = standing;
+  if (standing.kind === "offered") return { digest };
+  const replaces = standing.kind === "waiting" ? standing.replaces : before?.replaces;
   const wasApproved = before?.approved && before.digest === digest && before.replaces === replaces;
   const approved =
     wasApproved || digest === spec.publish.pinnedDigest || isApproved(digest, spec, usedApprovals(catalog));
-  return approved || isNew ? { digest, replaces, approved: approved || undefined } : "askPolicy";
+  if (approved) return { digest, replaces, approved };
+  if (standing.kind === "unknown") return before;
+  return isNew ? { digest, replaces } : "askPolicy";
 }
 
 export function offeringByPolicy(

@@ -1,0 +1,15 @@
+import { expect, test } from "vitest";
+import { offeringByRule } from "../../../src/guard/offering.ts";
+
+const digest = "sha256:served";
+const offering = { digest, replaces: "theirs", message: "kept from OLM", harm: { names: ["e"], labels: {} } };
+const status = { observedGeneration: 1, revision: { digest }, offering };
+
+test("an approval clears a revision that is kept from OLM also while the cluster cannot be read", () => {
+  const catalog = { metadata: { generation: 2 }, spec: { olm: {}, publish: { approvedDigest: digest } }, status };
+  expect(offeringByRule(catalog, digest, { kind: "unknown" }, false)).toEqual({
+    digest,
+    replaces: "theirs",
+    approved: true,
+  });
+});
