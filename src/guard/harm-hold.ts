@@ -1,11 +1,18 @@
 import type { Catalog } from "../api/catalog.ts";
 import { policyOf } from "../api/spec.ts";
-import { type HarmHold, MAX_HARMED_NAMES } from "../api/status.ts";
+import { type CatalogStatus, type HarmHold, MAX_HARMED_NAMES } from "../api/status.ts";
 import type { Verdict } from "../plan/verdict.ts";
 import { stableJson } from "../runtime/stable-json.ts";
 
 /** A verdict on a Catalog's move. One that does not reach OLM has none. */
 export type Judgement = Verdict | { kind: "notOffered" };
+
+type Held = { digest: string; harm?: HarmHold };
+
+/** Whose hold a proposed revision takes over: the last one proposed, or the served one while it is kept from OLM. */
+export function lastHeld({ proposed, offering }: CatalogStatus): Held | undefined {
+  return proposed?.harm ? proposed : offering;
+}
 
 /**
  * A hold for harm ends only on proof, so it is written down, and passes from one proposed revision to the next.
@@ -13,7 +20,7 @@ export type Judgement = Verdict | { kind: "notOffered" };
  */
 export function harmHoldOf(
   { metadata: { labels = {} }, spec }: Catalog,
-  earlier: { digest: string; harm?: HarmHold } | undefined,
+  earlier: Held | undefined,
   digest: string,
   judgement: Judgement,
 ): HarmHold | undefined {

@@ -4,6 +4,7 @@ import { NAME_LABEL, type OlmCatalog } from "../plan/catalog.ts";
 import type { Extension } from "../plan/extension.ts";
 import { type Doubt, type Impact, impact, joinImpacts, NO_IMPACT } from "../plan/impact.ts";
 import { homeOf } from "../plan/known-bundles.ts";
+import { lastHeld } from "./harm-hold.ts";
 import { type Feed, type Offer, offerOf } from "./offers.ts";
 import { readOffers, type Survey, uses } from "./survey.ts";
 
@@ -64,8 +65,8 @@ export async function impactOfMove(survey: Survey, { name, status }: CatalogList
 }
 
 /** The extensions for whose sake that revision is held. */
-export function heldFor({ proposed, revision, offering }: CatalogStatus, to: string): string[] {
-  return (to === revision?.digest ? offering : proposed)?.harm?.names ?? [];
+export function heldFor(status: CatalogStatus, to: string): string[] {
+  return (to === status.revision?.digest ? status.offering : lastHeld(status))?.harm?.names ?? [];
 }
 
 /** A mistyped label or selector must not hide an extension from the catalog that it came from. */

@@ -4,7 +4,7 @@ import { type CatalogSpec, policyOf } from "../api/spec.ts";
 import type { CatalogStatus, HarmHold, ProposedRevision, Revision } from "../api/status.ts";
 import { countOf, firstFew } from "../runtime/wording.ts";
 import { isApproved, roundToApprove, usedApprovals } from "./approval.ts";
-import { harmHoldOf, type Judgement } from "./harm-hold.ts";
+import { harmHoldOf, type Judgement, lastHeld } from "./harm-hold.ts";
 
 export type Hold = Pick<ProposedRevision, "reason" | "message">;
 
@@ -81,7 +81,7 @@ function whyApprovalIsNeeded(proposed: Revision, status: CatalogStatus, facts: P
   if (policy === "Manual" && !isScoped) return subject;
   if (proposed.request !== facts.request) return "the spec has since named another source";
   if (proposed.digest === status.lost) return undefined;
-  const harm = harmHoldOf(catalog, catalog.status.proposed, proposed.digest, judgement);
+  const harm = harmHoldOf(catalog, lastHeld(catalog.status), proposed.digest, judgement);
   if (policy === "Automatic") return harm && EDITED;
   if (status.lost) return `${subject}, and the revision to compare it with is lost`;
   if (status.revision && !removals) return "it cannot be compared with the served revision until both are restored";

@@ -2,7 +2,7 @@ import { policyOf } from "../../api/spec.ts";
 import type { CatalogStatus, Offering, Revision } from "../../api/status.ts";
 import { wholeSeconds } from "../../api/status.ts";
 import { approvalStatus, usedApprovals } from "../../guard/approval.ts";
-import { harmHoldOf, type Judgement } from "../../guard/harm-hold.ts";
+import { harmHoldOf, type Judgement, lastHeld } from "../../guard/harm-hold.ts";
 import { offeringByPolicy, offeringByRule } from "../../guard/offering.ts";
 import { type Hold, holdByRule, holdOf, type PolicyFacts } from "../../guard/policy.ts";
 import { summaryOf } from "../../guard/summary.ts";
@@ -98,13 +98,12 @@ function proposalOf(status: CatalogStatus, setback: Hold | undefined, observed: 
   const hold = proposed && (holdOf(proposed, status, facts) ?? setback);
   if (!proposed || !hold) return undefined;
   const { judgement } = facts;
-  const earlier = catalog.status.proposed;
   return {
     ...bare(proposed),
     ...hold,
-    heldAt: earlier?.heldAt ?? wholeSeconds(now),
+    heldAt: catalog.status.proposed?.heldAt ?? wholeSeconds(now),
     impact: summaryOf(judgement),
-    harm: harmHoldOf(catalog, earlier, proposed.digest, judgement),
+    harm: harmHoldOf(catalog, lastHeld(catalog.status), proposed.digest, judgement),
     changes: changes.get(changesKey(revision, proposed))?.summary,
   };
 }

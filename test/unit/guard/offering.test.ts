@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { heldFor } from "../../../src/guard/move.ts";
 import { offeringByRule } from "../../../src/guard/offering.ts";
 
 const digest = "sha256:served";
@@ -12,4 +13,8 @@ test("an approval clears a revision that is kept from OLM also while the cluster
     replaces: "theirs",
     approved: true,
   });
+});
+
+test("a newer revision answers for the harm that keeps the served one from OLM", () => {
+  expect(heldFor(status, "sha256:newer")).toEqual(["e"]);
 });
