@@ -15,7 +15,7 @@ import { decideRestore, restoreDueAt } from "./restore.ts";
 import { decideServed } from "./serve.ts";
 
 const REPLICATION_RETRY_MS = 5000;
-/** Most impacts are there sooner, and so no status has to say that one is being worked out. */
+/** Most impacts, and most lists that are missing, are there sooner, and so no status has to say that one is unknown. */
 const IMPACT_GRACE_MS = 3000;
 
 export type Action =

@@ -59,7 +59,7 @@ export function decideServed(given: CatalogStatus, observed: Observed): Served |
   const status = { ...after, proposed, offering, history: trimHistory(after.history, spec) };
 
   const needed = [proposed, byRule === "askPolicy" ? revision : undefined].filter((it) => it !== undefined);
-  const toAssess = isNew || assessed.always ? [] : needed.filter(has);
+  const toAssess = isNew || assessed.always?.kind === "notOffered" ? [] : needed.filter(has);
   const isJudged =
     isNew && next && policyOf(spec).policy !== "Automatic" && holdByRule(next, before, catalog) === "askPolicy";
   return {

@@ -25,7 +25,7 @@ export interface Assessed {
   always?: Judgement;
   /** By `changesKey`, those that have been worked out and still hold. */
   verdicts: Map<string, Verdict>;
-  /** Since when one that was asked for has been missing. */
+  /** Since when one that was asked for has been missing, or the cluster unreadable. */
   pendingSince?: number;
 }
 
@@ -44,6 +44,7 @@ export class Assessor {
   /** By Catalog, the moves from its served revision that were asked for. */
   readonly #assessments = new Map<string, Assessment[]>();
   readonly #pendingSince = new Map<string, number>();
+  #unreadableSince: number | undefined;
 
   constructor(ports: Ports, accountant: Accountant, requeue: (name: string) => void, signal: AbortSignal) {
     this.#ports = ports;
@@ -67,6 +68,7 @@ export class Assessor {
       return {
         standing: { kind: "unknown" },
         always: unknownVerdict(account.kind === "unreadable" ? account.publicWhy : ""),
+        pendingSince: this.#unreadableSince,
         verdicts,
       };
     }
@@ -122,6 +124,7 @@ export class Assessor {
 
   #invalidate(change: AccountChange): void {
     const account = this.#accountant.current();
+    this.#unreadableSince = account.kind === "unreadable" ? (this.#unreadableSince ?? this.#ports.now()) : undefined;
     const outdated = new Set(
       change === "everything"
         ? this.#ports.catalogs.list().map(({ metadata }) => metadata.name)

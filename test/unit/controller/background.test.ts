@@ -113,13 +113,28 @@ test("while extensions cannot be listed, a Guarded Catalog that a takeover adopt
   world.stored.get("c").metadata.ownerReferences = [{ kind: "ClusterCatalog", name: "c", uid: "theirs" }];
   world.list({ kind: "unreadable", why: "cannot list ClusterExtensions" });
   await fetchAll(2, ["c"]);
+  await pass(3000);
   expect(world.status("c").proposed.message).toContain("is not known (cannot list ClusterExtensions)");
+});
+
+test("a list that is missing for a moment, as at a start, changes no status", async () => {
+  await serve(["c"]);
+  await fetchAll(2, ["c"]);
+  const [listed, status] = [world.objects, world.status("c")];
+  for (let outage = 0; outage < 2; outage++) {
+    world.list({ kind: "unreadable", why: "the first list has not arrived" });
+    await pass(2000);
+    expect(world.status("c")).toEqual(status);
+    world.list(listed);
+    await pass(2000);
+  }
 });
 
 test("a status does not name an extension that cannot be read", async () => {
   await serve(["c"]);
   world.list({ ...world.objects, extensions: [clusterExtension("private", "a", { channels: "stable" })] });
   await fetchAll(2, ["c"]);
+  await pass(3000);
   expect(world.status("c").proposed.impact.verdict).toBe("Unknown");
   expect(JSON.stringify(world.status("c"))).not.toContain("private");
 });
