@@ -5,7 +5,7 @@ import type { Extension } from "../plan/extension.ts";
 import { type Doubt, type Impact, impact, joinImpacts, NO_IMPACT } from "../plan/impact.ts";
 import { homeOf } from "../plan/known-bundles.ts";
 import { lastHeld } from "./harm-hold.ts";
-import { type Feed, type Offer, offerOf } from "./offers.ts";
+import { type Feed, type Offer, offerOf, presentOffer } from "./offers.ts";
 import { readOffers, type Survey, uses } from "./survey.ts";
 
 /** From one revision of a Catalog, or none, to another. */
@@ -31,10 +31,7 @@ export async function impactOfMove(survey: Survey, { name, status }: CatalogList
   const later = feed && offerOf(feed, move.to);
   if (!feed || !later) return { ...NO_IMPACT, touched: [], hasFailedRead: false };
   const isFromServed = move.from === status.revision?.digest;
-  const present = survey.offers.find(
-    (each) => each.name === name && !each.unavailable && !("unreadable" in each.content),
-  );
-  const earlier = isFromServed ? present : offerOf(feed, move.from);
+  const earlier = isFromServed ? presentOffer(survey.offers, name) : offerOf(feed, move.from);
   const others = survey.offers.filter((each) => each.name !== name);
 
   const extensions = survey.extensions.map((extension) => selectingHome(extension, feed));

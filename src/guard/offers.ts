@@ -85,6 +85,11 @@ export function offerOf({ name, labels, priority }: Feed, revision: string | und
   return revision === undefined ? undefined : { name, labels, priority, content: { catalog: name, revision } };
 }
 
+/** What OLM reads under that name now. With none, a Catalog's next revision is its first for OLM. */
+export function presentOffer(offers: readonly Offer[], name: string): Offer | undefined {
+  return offers.find((each) => each.name === name && !each.unavailable && !("unreadable" in each.content));
+}
+
 export function mayReachOlm({ metadata, spec }: Catalog): boolean {
   return spec.olm !== undefined || (metadata.ownerReferences ?? []).some(({ kind }) => kind === "ClusterCatalog");
 }

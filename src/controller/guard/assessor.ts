@@ -5,6 +5,7 @@ import { type KnownAccount, reachesOlm } from "../../guard/account.ts";
 import type { Judgement } from "../../guard/harm-hold.ts";
 import { heldFor, impactOfMove } from "../../guard/move.ts";
 import type { Standing } from "../../guard/offering.ts";
+import { presentOffer } from "../../guard/offers.ts";
 import { uses } from "../../guard/survey.ts";
 import type { Extension } from "../../plan/extension.ts";
 import { homeOf } from "../../plan/known-bundles.ts";
@@ -62,15 +63,11 @@ export class Assessor {
     const { name } = catalog.metadata;
     const account = this.#accountant.current();
     const verdicts = new Map<string, Verdict>();
-    if (!reachesOlm(account, name))
+    if (account.kind === "absent" || !reachesOlm(account, name))
       return { standing: { kind: "withoutOlm" }, always: { kind: "notOffered" }, verdicts };
-    if (account.kind !== "known") {
-      return {
-        standing: { kind: "unknown" },
-        always: unknownVerdict(account.kind === "unreadable" ? account.publicWhy : ""),
-        pendingSince: this.#unreadableSince,
-        verdicts,
-      };
+    if (account.kind === "unreadable") {
+      const always = unknownVerdict(account.publicWhy);
+      return { standing: { kind: "unknown" }, always, verdicts, pendingSince: this.#unreadableSince };
     }
     for (const assessment of this.#assessments.get(name) ?? []) {
       const { to, result } = assessment;
@@ -154,6 +151,7 @@ function standingOf({ feeds }: KnownAccount, name: string): Standing {
   return feed?.isOwned ? { kind: "offered" } : { kind: "waiting", replaces: feed?.replaces };
 }
 
+/** Whether that change may alter the assessment's verdict. One that is still being worked out may touch any extension. */
 function dependsOn(
   { catalog, result }: Assessment,
   change: Exclude<AccountChange, "everything">,
@@ -168,9 +166,7 @@ function dependsOn(
     touched.some((it) => it.name === changed[0]?.name) || (isReshaped(changed) && statesOf([changed]).some(hasBearing));
   const others = [...statesOf(change.offers), ...statesOf(change.feeds)];
   // A first revision answers for the extensions that are left with no other catalog.
-  const isFirst = !account.offers.some(
-    (each) => each.name === name && !each.unavailable && !("unreadable" in each.content),
-  );
+  const isFirst = !presentOffer(account.offers, name);
   const hasGone = ([before, after]: Changed<(typeof own)[number]>): boolean =>
     !!before && account.extensions.some((it) => uses(it, before) && !(after && uses(it, after)));
   return (
