@@ -122,6 +122,7 @@ export class Assessor {
   #invalidate(change: AccountChange): void {
     const account = this.#accountant.current();
     this.#unreadableSince = account.kind === "unreadable" ? (this.#unreadableSince ?? this.#ports.now()) : undefined;
+    if (change === "everything") this.#pendingSince.clear();
     const outdated = new Set(
       change === "everything"
         ? this.#ports.catalogs.list().map(({ metadata }) => metadata.name)

@@ -130,6 +130,18 @@ test("a list that is missing for a moment, as at a start, changes no status", as
   }
 });
 
+test("after a long outage the verdict follows with no other in between", async () => {
+  await serve(["c"]);
+  await fetchAll(2, ["c"]);
+  const listed = world.objects;
+  world.list({ kind: "unreadable", why: "no list" });
+  await pass(60_000);
+  world.isSlow = true;
+  world.list(listed);
+  await pass(1000);
+  expect(world.status("c").proposed.impact.incomplete.message).toBe("no list");
+});
+
 test("a status does not name an extension that cannot be read", async () => {
   await serve(["c"]);
   world.list({ ...world.objects, extensions: [clusterExtension("private", "a", { channels: "stable" })] });
