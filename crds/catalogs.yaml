@@ -515,7 +515,7 @@ spec:
                       minimum: 0
                       maximum: 20
                 readAccess:
-                  description: Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access.
+                  description: Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access or, without that, RBAC for what was fetched with credentials and has no olm, and otherwise Open.
                   type: string
                   enum:
                     - Open
@@ -618,6 +618,9 @@ spec:
                           description: The tag that semver chose.
                           type: string
                           maxLength: 128
+                        withLogin:
+                          description: Whether a pull secret or a credential helper had a login for it.
+                          type: boolean
                         publicKeyDigest:
                           description: The SHA-256 of the public key that verify named, in DER.
                           type: string
@@ -838,6 +841,9 @@ spec:
                               description: The tag that semver chose.
                               type: string
                               maxLength: 128
+                            withLogin:
+                              description: Whether a pull secret or a credential helper had a login for it.
+                              type: boolean
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string
@@ -1160,6 +1166,9 @@ spec:
                               description: The tag that semver chose.
                               type: string
                               maxLength: 128
+                            withLogin:
+                              description: Whether a pull secret or a credential helper had a login for it.
+                              type: boolean
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string
@@ -1565,6 +1574,9 @@ spec:
                                 description: The tag that semver chose.
                                 type: string
                                 maxLength: 128
+                              withLogin:
+                                description: Whether a pull secret or a credential helper had a login for it.
+                                type: boolean
                               publicKeyDigest:
                                 description: The SHA-256 of the public key that verify named, in DER.
                                 type: string
@@ -2020,6 +2032,9 @@ spec:
                               description: The tag that semver chose.
                               type: string
                               maxLength: 128
+                            withLogin:
+                              description: Whether a pull secret or a credential helper had a login for it.
+                              type: boolean
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string
@@ -2349,6 +2364,9 @@ spec:
                               description: The tag that semver chose.
                               type: string
                               maxLength: 128
+                            withLogin:
+                              description: Whether a pull secret or a credential helper had a login for it.
+                              type: boolean
                             publicKeyDigest:
                               description: The SHA-256 of the public key that verify named, in DER.
                               type: string

@@ -123,7 +123,7 @@ const fields = z.strictObject({
   readAccess: readAccess
     .optional()
     .describe(
-      "Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access.",
+      "Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access or, without that, RBAC for what was fetched with credentials and has no olm, and otherwise Open.",
     ),
   olm: olm
     .optional()
@@ -152,9 +152,4 @@ export function policyOf({ publish, olm }: CatalogSpec): Required<Pick<Publish, 
     policy: publish.policy ?? (isDefault ? "Guarded" : "Automatic"),
     scope: publish.scope ?? (isDefault ? "Installed" : "Catalog"),
   };
-}
-
-/** Whether a reader needs a token. */
-export function isProtected(spec: CatalogSpec, defaultReadAccess: ReadAccess): boolean {
-  return (spec.readAccess ?? defaultReadAccess) !== "Open";
 }

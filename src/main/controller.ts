@@ -41,7 +41,7 @@ export interface ControllerFlags {
   url?: string;
   tlsDir?: string;
   tokenFile: string;
-  defaultReadAccess: ReadAccess;
+  defaultReadAccess?: ReadAccess;
   olm?: boolean;
   olmMirror?: boolean;
   globalPullSecret?: SecretName;
@@ -115,7 +115,10 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     jobs,
     access,
     peers: pod?.peers,
-    defaultReadAccess,
+    readDefaults() {
+      const { pullSecrets, credentialHelpers } = references.install();
+      return { access: defaultReadAccess, hasLogins: pullSecrets.length + Object.keys(credentialHelpers).length > 0 };
+    },
     limits,
     metrics,
     log,

@@ -8,7 +8,7 @@ import { OlmAdapter } from "../olm/adapter.ts";
 import type { Installation } from "../ports/installation.ts";
 
 interface Options {
-  flags: { olm?: boolean; olmMirror?: boolean; defaultReadAccess: ReadAccess };
+  flags: { olm?: boolean; olmMirror?: boolean; defaultReadAccess?: ReadAccess };
   cluster: Cluster;
   ports: ClusterPorts;
   /** The base of the URLs in statuses. */

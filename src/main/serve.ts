@@ -84,7 +84,8 @@ async function serve(
     store,
     catalogs,
     jobs,
-    defaultReadAccess: "Open",
+    // Without a cluster no token can be checked.
+    readDefaults: () => ({ access: "Open" }),
     limits,
     metrics,
     log,

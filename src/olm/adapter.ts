@@ -26,7 +26,7 @@ const FOLLOWS = {
 export interface AdapterOptions {
   catalogs: Catalogs;
   olm: Olm;
-  defaultReadAccess: ReadAccess;
+  defaultReadAccess?: ReadAccess;
   /** Called when `mirrorStateOf` may have a new answer for that Catalog. */
   onMirrorChange(name: string): void;
   now(): number;

@@ -1,5 +1,5 @@
 import type { Catalog } from "../api/catalog.ts";
-import { isProtected } from "../api/spec.ts";
+import { isProtected } from "../api/read-access.ts";
 import { conditionOf } from "../api/status.ts";
 import { isCleared, LABELS_ANNOTATION, mirrorLabels } from "../guard/offers.ts";
 import { NAME_LABEL } from "../plan/catalog.ts";
@@ -93,7 +93,7 @@ function obstacleOf(
   catalog: Catalog,
   { clusterCatalog, handover, defaultReadAccess }: Observed,
 ): MirrorState | undefined {
-  const { metadata, spec, status } = catalog;
+  const { metadata, status } = catalog;
   const isMirror = ownerOf(clusterCatalog, "Catalog") === metadata.uid;
   if (clusterCatalog && !isMirror && askedOwner(clusterCatalog) !== "Catalog") {
     const fix = `rename one of the two, or give it the annotation ${OWNER_ANNOTATION}=Catalog to put it under this Catalog`;
@@ -102,7 +102,7 @@ function obstacleOf(
   const difference = clusterCatalog && !isMirror ? differenceOf(catalog, clusterCatalog) : undefined;
   if (difference)
     return no("SettingsDiffer", `the ClusterCatalog "${metadata.name}" is left as it is, because ${difference}`);
-  if (isProtected(spec, defaultReadAccess)) {
+  if (isProtected(catalog, { access: defaultReadAccess })) {
     const message = "this install's default read access is RBAC, and OLM sends no token; set spec.readAccess to Open";
     return no("ReadsProtected", message);
   }

@@ -16,7 +16,7 @@ export interface Observed {
   clusterCatalog: ClusterCatalog | undefined;
   /** Undefined beside catalogd, which then serves every ClusterCatalog and writes its status. */
   handover: Handover | undefined;
-  defaultReadAccess: ReadAccess;
+  defaultReadAccess?: ReadAccess;
   /** Why the API server refused the last write for this name. */
   refusal: string | undefined;
   now: number;

@@ -6,6 +6,7 @@ export interface Place {
   /** The tag or digest to ask it for. */
   version: string;
   repository: Repository;
+  hasLogin: boolean;
   /** The same over plain HTTP, where that is allowed if HTTPS cannot be had. */
   fallback?: Repository;
 }
@@ -18,6 +19,10 @@ export class Remote {
 
   constructor(places: Place[]) {
     this.#places = places;
+  }
+
+  get hasLogin(): boolean {
+    return this.#places.some(({ hasLogin }) => hasLogin);
   }
 
   /** The first place to succeed is asked first from then on, so a dead mirror costs its timeout once. */

@@ -9,7 +9,7 @@ import type { Store } from "../store/store.ts";
 import type { Content } from "./content/content.ts";
 import { findCatalog, sendCatalog, sendCatalogs } from "./content/listings.ts";
 import { answerRegistry, registryError } from "./content/registry.ts";
-import type { Guard } from "./http/authorization.ts";
+import type { Authorizer } from "./http/authorization.ts";
 import { HttpError } from "./http/http-error.ts";
 import { sendJson } from "./http/respond.ts";
 import { checkMethod, checkParameters, isRegistry, noSuchRoute, type Target, targetOf } from "./http/routes.ts";
@@ -26,7 +26,7 @@ export interface HandlerParts {
   content: Content;
   catalogs: Catalogs;
   jobs: Jobs;
-  guard: Guard;
+  authorizer: Authorizer;
   limits: Limits;
   peerTimeoutMs: number;
   /** Absent when they have a port of their own. */
@@ -94,10 +94,10 @@ function dispatch(response: ServerResponse, target: Target, parts: HandlerParts)
       return Promise.resolve(sendJson(response, 200, { version: VERSION, commit: COMMIT }));
     case "catalogs":
       checkParameters(target);
-      return sendCatalogs(response, parts.catalogs, parts.guard);
+      return sendCatalogs(response, parts.catalogs, parts.authorizer);
     case "catalog":
       checkParameters(target);
-      return sendCatalog(response, findCatalog(parts.catalogs, route.catalog), parts.guard);
+      return sendCatalog(response, findCatalog(parts.catalogs, route.catalog), parts.authorizer);
     default:
       checkParameters(target);
       return parts.content.send(response, route, parameters);

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import type { Registry } from "prom-client";
 import type { Catalog } from "../api/catalog.ts";
-import type { ReadAccess } from "../api/spec.ts";
+import type { ReadDefaults } from "../api/read-access.ts";
 import type { Limits } from "../fbc/limits.ts";
 import type { Access } from "../ports/access.ts";
 import type { Catalogs } from "../ports/catalogs.ts";
@@ -11,7 +11,7 @@ import type { Revisions } from "../ports/revisions.ts";
 import type { Store } from "../store/store.ts";
 import { Content } from "./content/content.ts";
 import { type HandlerParts, handleRequest } from "./handler.ts";
-import { Guard } from "./http/authorization.ts";
+import { Authorizer } from "./http/authorization.ts";
 import { type Address, bind, type Certificate, Listener } from "./http/listener.ts";
 import { registerMetrics } from "./metrics.ts";
 import { Copies } from "./replication/copies.ts";
@@ -26,7 +26,7 @@ export interface ServiceOptions {
   peers?: Peers;
   /** The image refs that a Catalog's mirror names, which stay pullable. Undefined while that cannot be told. */
   mirroredRefs?: (catalog: Catalog) => string[] | undefined;
-  defaultReadAccess: ReadAccess;
+  readDefaults: () => ReadDefaults;
   limits: Limits;
   metrics: Registry;
   log: Logger;
@@ -62,15 +62,15 @@ export function createService(options: ServiceOptions): Service {
   const listeners: Listener[] = [];
   let closing: Promise<void> | undefined;
 
-  const guard = new Guard(options);
+  const authorizer = new Authorizer(options);
   const copies = new Copies({ ...options, peerTimeoutMs });
   const upkeep = new Upkeep({ ...options, copies, sweepGraceMs, scrubMs });
   const parts: HandlerParts = {
     ...options,
-    guard,
+    authorizer,
     copies,
     peerTimeoutMs,
-    content: new Content({ ...options, guard, copies }),
+    content: new Content({ ...options, authorizer, copies }),
     probes: options.probes ? { metrics, ready: () => catalogs.synced() && !closing } : undefined,
     record: registerMetrics(metrics, store),
   };

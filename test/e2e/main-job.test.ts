@@ -8,6 +8,7 @@ import {
   kubectl,
   NODE_IP,
   pullSecret,
+  READERS_NAMESPACE,
   runInPod,
   waitForCondition,
 } from "../support/cluster.ts";
@@ -19,16 +20,20 @@ const NAME = "main-job";
 const READER = `
   import { createHash } from "node:crypto";
   import { once } from "node:events";
+  import { readFileSync } from "node:fs";
   import { get } from "node:https";
 
-  const [response] = await once(get(input.url, { ca: input.ca }), "response");
+  const [anonymous] = await once(get(input.url, { ca: input.ca }), "response");
+  anonymous.resume();
+  const headers = { authorization: "Bearer " + readFileSync("/var/run/catalog-unpacker/token", "utf8") };
+  const [response] = await once(get(input.url, { ca: input.ca, headers }), "response");
   const hash = createHash("sha256");
   let bytes = 0;
   for await (const chunk of response) {
     hash.update(chunk);
     bytes += chunk.length;
   }
-  console.log(JSON.stringify({ status: response.statusCode, bytes, sha256: hash.digest("hex") }));
+  console.log(JSON.stringify({ anonymous: anonymous.statusCode, status: response.statusCode, bytes, sha256: hash.digest("hex") }));
 `;
 
 function generatedCatalog() {
@@ -48,11 +53,11 @@ const [CONTENT, contentOf] = process.env.CATALOG_DATA
   ? ["large-json", realCatalog]
   : ["a generated catalog", generatedCatalog];
 
-test(`a private image of ${CONTENT} is unpacked by a Job once its Secret exists, and another pod reads the exact bytes`, async () => {
+test(`a private image of ${CONTENT} is unpacked by a Job once its Secret exists, and only a pod with the reader role reads the exact bytes`, async () => {
   const { directory, sha256, bytes } = contentOf(CONTENT);
   const registry = await startRegistry({ address: NODE_IP, password: "open sesame" });
   onTestFinished(async () => {
-    await kubectl(["delete", `catalog/${NAME}`, `secret/${NAME}`, "--ignore-not-found"]);
+    await kubectl(["delete", `catalog/${NAME}`, `secret/${NAME}`, `clusterrolebinding/${NAME}`, "--ignore-not-found"]);
     await registry.stop();
   });
   const imageDigest = await registry.push("team/catalog:v1", { directory });
@@ -73,8 +78,10 @@ test(`a private image of ${CONTENT} is unpacked by a Job once its Secret exists,
 
   await waitFor(async () => (await podsStartedFor(status.attempt.job)).length === 1);
 
+  const reader = ["--clusterrole=catalog-unpacker-reader", `--serviceaccount=${READERS_NAMESPACE}:default`];
+  await kubectl(["create", "clusterrolebinding", NAME, ...reader]);
   for (const url of [status.contentURL, `${status.revision.url}/api/v1/all`]) {
     const read = await runInPod(READER, { input: { url, ca: status.caBundle } });
-    expect(JSON.parse(read)).toEqual({ status: 200, bytes, sha256 });
+    expect(JSON.parse(read)).toEqual({ anonymous: 401, status: 200, bytes, sha256 });
   }
 });

@@ -5,6 +5,7 @@ import { afterAll, beforeAll, expect, test } from "vitest";
 import { canonicalLines, temporaryDirectory } from "../support/catalogs.ts";
 import { apply, catalog, dumpClusterOnFailure, get, kubectl, NAMESPACE, NODE_IP } from "../support/cluster.ts";
 import { brokenPackage, recordsOf, revisionOf, short } from "../support/plugin.ts";
+import { startCli } from "../support/process.ts";
 import { CONFIGS_LABEL, startRegistry } from "../support/registry.ts";
 import { toolPath } from "../support/tools.ts";
 import { waitFor } from "../support/wait.ts";
@@ -109,9 +110,25 @@ test("a rollback needs no registry", async () => {
   expect(await plugin("history", "story")).toMatchObject(success(`${short(revisionOf(GOOD))} +pinned`));
 });
 
-test("a protected catalog is read through the proxy with a service account's token", async () => {
+test("a protected catalog is read through the proxy with no extra flag, by the commands and by the page", async ({
+  onTestFinished,
+}) => {
   await kubectl(["patch", "catalog", "story", "--type=merge", '--patch={"spec":{"readAccess":"RBAC"}}']);
-  await waitFor(async () => (await plugin("show", "story", "vault")).stderr.includes("pass --service-account"));
-  expect((await plugin("search", "vault")).stderr).toContain('skipped story: catalog "story" is protected');
+  await waitFor(() =>
+    served().then(
+      () => false,
+      () => true,
+    ),
+  );
+  expect(await plugin("show", "story", "vault")).toMatchObject(success(/stable +1.0.0/));
+  expect(await plugin("search", "vault")).toMatchObject(success(/story +vault/));
+
+  const ui = startCli(["ui", "--no-open", "--port=0"], { env: { KUBECONFIG: kubeconfig } });
+  onTestFinished(() => ui.stop());
+  const address = await ui.until(() => ui.stdout.trim());
+  const headers = { cookie: (await fetch(address, { redirect: "manual" })).headers.get("set-cookie").split(";")[0] };
+  const ask = async (path) => (await fetch(new URL(path, address), { headers })).json();
+  await ask("/ui/api/state");
+  expect((await ask(`/catalogs/story/revisions/${revisionOf(GOOD)}/api/v1/packages`)).packages).toHaveLength(2);
   expect(await plugin("show", "story", "vault", "--service-account", ACCOUNT)).toMatchObject(success(/stable +1.0.0/));
 });

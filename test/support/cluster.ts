@@ -10,7 +10,7 @@ import { waitFor } from "./wait.ts";
 
 export { NAMESPACE, NODE_IP, productImage, REGISTRY };
 
-const READERS_NAMESPACE = "readers";
+export const READERS_NAMESPACE = "readers";
 const CONTROLLER = "statefulset/catalog-unpacker";
 const TIMEOUT_MS = 120_000;
 

@@ -79,7 +79,7 @@ export class World {
 export async function startService({ world = new World(), directory = temporaryDirectory(), tls, ...options } = {}) {
   const store = await storeIn(directory);
   const metrics = new Registry();
-  const defaults = { defaultReadAccess: "Open", limits: DEFAULT_LIMITS };
+  const defaults = { readDefaults: () => ({ access: "Open" }), limits: DEFAULT_LIMITS };
   const service = createService({ ...world.ports, ...defaults, store, metrics, log, ...options });
   const { port } = await service.listen({ host: "127.0.0.1", port: 0, tls });
   onTestFinished(() => service.close());

@@ -73,6 +73,7 @@ export const imageSource = withRules(
 /** The same source with `ref` pinned to a digest. */
 export const exactImage = fields.omit({ pollInterval: true, semver: true }).extend({
   tag: z.string().max(128).optional().describe("The tag that semver chose."),
+  withLogin: z.boolean().optional().describe("Whether a pull secret or a credential helper had a login for it."),
   publicKeyDigest: digest.optional().describe("The SHA-256 of the public key that verify named, in DER."),
 });
 

@@ -30,9 +30,10 @@ export function controllerCommand(): Command {
     )
     .option("--token-file <path>", "the token that this replica shows to others", "/var/run/catalog-unpacker/token")
     .addOption(
-      new Option("--default-read-access <access>", "for Catalogs that name none")
-        .choices(["Open", "RBAC"])
-        .default("Open"),
+      new Option(
+        "--default-read-access <access>",
+        "for Catalogs that name none (default: RBAC for what is fetched with credentials and not offered to OLM, or else Open)",
+      ).choices(["Open", "RBAC"]),
     )
     .option("--olm", "stand in for OLM v1's catalogd: serve its ClusterCatalogs, and offer Catalogs with spec.olm")
     .addOption(

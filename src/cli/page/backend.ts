@@ -1,4 +1,5 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
+import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
 import * as z from "zod";
 import type { Catalog } from "../../api/catalog.ts";
@@ -14,11 +15,10 @@ import { HttpError } from "../../server/http/http-error.ts";
 import type { ContentRoute } from "../../server/http/routes.ts";
 import type { ServiceAccount } from "../flags/remote.ts";
 import type { Cluster } from "../remote/cluster.ts";
+import { howToRead } from "../remote/reader.ts";
 
 const MAX_EDIT_BYTES = 4096;
 const EDIT_TIMEOUT = "2m";
-/** Half of a minted token's life. */
-const TOKEN_MS = 300_000;
 const PASSED_HEADERS = ["content-type", "content-encoding", "retry-after", "x-catalog-revision"];
 
 const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
@@ -39,7 +39,6 @@ export class ClusterBackend {
   readonly #cluster: Cluster;
   readonly #serviceAccount: ServiceAccount | undefined;
   #catalogs: Catalog[] = [];
-  #token: { value: string | undefined; at: number } | undefined;
 
   constructor({ cluster, serviceAccount }: BackendOptions) {
     this.#cluster = cluster;
@@ -77,23 +76,22 @@ export class ClusterBackend {
     if (/^\.*$|\//.test(route.package ?? "any")) throw new HttpError(404, "no package has that name");
     const query = route.name === "icon" ? `packages/${encodeURIComponent(route.package ?? "")}/icon` : route.name;
     const { url, send } = this.#cluster.proxyTo(revision.url);
-    const token = await this.#currentToken();
-    const reply = await send({
-      url: new URL(
-        `${url}/catalogs/${route.catalog}/revisions/${revision.digest}/api/v1/${query}?${parameters.toString()}`,
-      ),
-      headers: { "accept-encoding": "gzip", ...(token && { "x-catalog-token": token }) },
-    });
+    const target = new URL(
+      `${url}/catalogs/${route.catalog}/revisions/${revision.digest}/api/v1/${query}?${parameters.toString()}`,
+    );
+    const ask = (token?: string): ReturnType<typeof send> =>
+      send({ url: target, headers: { "accept-encoding": "gzip", ...(token && { "x-catalog-token": token }) } });
+    let reply = await ask();
+    if (reply.statusCode === 401) {
+      await text(reply);
+      const token = await this.#cluster.contentToken(revision, this.#serviceAccount).catch((cause: unknown) => {
+        throw new HttpError(401, `catalog "${route.catalog}" is protected; ${howToRead(cause)}`);
+      });
+      reply = await ask(token);
+    }
     const headers = PASSED_HEADERS.flatMap((name) => (reply.headers[name] ? [[name, reply.headers[name]]] : []));
     const caching = { "cache-control": reply.statusCode === 200 ? "private, max-age=600" : "no-store" };
     response.writeHead(reply.statusCode ?? 502, { ...Object.fromEntries(headers), ...caching, ...UNTRUSTED_IMAGE });
     await pipeline(reply, response);
-  }
-
-  async #currentToken(): Promise<string | undefined> {
-    if (this.#serviceAccount && !(this.#token && Date.now() - this.#token.at < TOKEN_MS)) {
-      this.#token = { value: await this.#cluster.mintToken(this.#serviceAccount), at: Date.now() };
-    }
-    return this.#token?.value;
   }
 }

@@ -1,7 +1,8 @@
 import type { AuthenticationV1TokenRequest, V1ConfigMap } from "@kubernetes/client-node";
 import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
-import { keptRevisions } from "../../api/status.ts";
+import { CONTENT_ACCOUNT } from "../../api/read-access.ts";
+import { keptRevisions, type Revision } from "../../api/status.ts";
 import { CatalogError, Connection } from "../../client/connection.ts";
 import type { Send } from "../../client/send.ts";
 import { graphsOfCatalogd } from "../../fbc/graph/catalogd-graphs.ts";
@@ -25,6 +26,7 @@ const DEFAULT_SERVICE_HOST = "catalog-unpacker.catalog-system.svc";
 /** A cluster as a person's kubeconfig reaches it. Import it lazily: the Kubernetes library is slow to load. */
 export class Cluster {
   readonly #api: KubeApi;
+  #token: { value: string | undefined; at: number } | undefined;
 
   constructor(flags: ClusterFlags) {
     try {
@@ -71,8 +73,7 @@ export class Cluster {
   async #memory(catalogs: Catalog[]): Promise<Memory> {
     const [revision] = catalogs.flatMap(({ status }) => keptRevisions(status));
     if (!revision) return {};
-    // An image's host is the controller's own Service, whatever address readers are given.
-    const [, namespace] = serviceOf(revision.image ? `https://${revision.image}` : revision.url).host.split(".");
+    const namespace = namespaceOf(revision);
     const path = `/api/v1/namespaces/${namespace}/configmaps/${MEMORY_CONFIG_MAP}`;
     return decodeMemory(await this.#api.get<V1ConfigMap>(path).catch(ignoring("NotFound")));
   }
@@ -120,6 +121,15 @@ export class Cluster {
     }
   }
 
+  /** A token that may read any catalog, which the shipped roles may get. The API server's proxy tells nobody who calls. */
+  async contentToken(revision: Revision, account?: ServiceAccount): Promise<string | undefined> {
+    if (!this.#token || Date.now() - this.#token.at > (TOKEN_SECONDS * 1000) / 2) {
+      const value = await this.mintToken(account ?? { namespace: namespaceOf(revision), name: CONTENT_ACCOUNT });
+      this.#token = { value, at: Date.now() };
+    }
+    return this.#token.value;
+  }
+
   /** How a client reaches, through the API server, the Service behind a URL in a status. */
   proxyTo(statusUrl: string | undefined): { url: string; send: Send } {
     const { host, path } = serviceOf(statusUrl);
@@ -134,6 +144,11 @@ export function serviceOf(statusUrl: string | undefined): { host: string; path: 
   const host = SERVICE_URL.exec(statusUrl ?? "")?.[1] ?? DEFAULT_SERVICE_HOST;
   const [name, namespace] = host.split(".");
   return { host, path: `/api/v1/namespaces/${namespace}/services/https:${name}:443/proxy` };
+}
+
+/** The controller's. An image's host is its own Service, whatever address readers are given. */
+function namespaceOf({ image, url }: Revision): string | undefined {
+  return serviceOf(image ? `https://${image}` : url).host.split(".")[1];
 }
 
 function explain(cause: unknown): never {

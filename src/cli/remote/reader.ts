@@ -1,6 +1,6 @@
 import { readFile } from "node:fs/promises";
 import { type CatalogListing, listingOf } from "../../api/content.ts";
-import { codeOf } from "../../api/failure.ts";
+import { codeOf, messageOf } from "../../api/failure.ts";
 import { keptRevisions } from "../../api/status.ts";
 import { CatalogClient, CatalogError, type ClientOptions } from "../../client/index.ts";
 import { UsageError } from "../usage-error.ts";
@@ -45,9 +45,19 @@ export function clusterReader(cluster: Cluster, options = OPTIONS): Reader {
     cluster,
     list: async () => (await cluster.list()).map(listingOf),
     get: async (name) => listingOf(await cluster.get(name)),
-    read({ name, status }, use) {
-      const client = new CatalogClient({ ...options, ...cluster.proxyTo(keptRevisions(status)[0]?.url) });
-      return use(client).catch(explaining(name, options));
+    async read({ name, status }, use) {
+      const [revision] = keptRevisions(status);
+      const readWith = (token = options.token): Promise<Awaited<ReturnType<typeof use>>> =>
+        Promise.resolve(use(new CatalogClient({ ...options, token, ...cluster.proxyTo(revision?.url) })));
+      try {
+        return await readWith();
+      } catch (error) {
+        if (!revision || !wantsToken(error, options)) throw error;
+        const token = await cluster.contentToken(revision).catch((cause: unknown) => {
+          throw new CatalogError(`catalog "${name}" is protected; ${howToRead(cause)}`, { status: 401, cause });
+        });
+        return readWith(token);
+      }
     },
   };
 }
@@ -61,11 +71,20 @@ function serverReader(options: ClientOptions): Reader {
   };
 }
 
-function explaining(name: string, { token }: SharedOptions): (error: unknown) => never {
+const PASS_ACCOUNT = "pass --service-account [NAMESPACE/]NAME, naming an account that may get catalogs/content for it";
+
+export function howToRead(cause: unknown): string {
+  return `get the ClusterRole catalog-unpacker-reader, or ${PASS_ACCOUNT} (${messageOf(cause)})`;
+}
+
+function wantsToken(error: unknown, { token }: SharedOptions): boolean {
+  return error instanceof CatalogError && error.status === 401 && !token;
+}
+
+function explaining(name: string, options: SharedOptions): (error: unknown) => never {
   return (cause) => {
-    if (!(cause instanceof CatalogError) || cause.status !== 401 || token) throw cause;
-    const fix = "pass --service-account [NAMESPACE/]NAME, naming an account that may get catalogs/content for it";
-    throw new CatalogError(`catalog "${name}" is protected; ${fix}`, { status: cause.status, cause });
+    if (!wantsToken(cause, options)) throw cause;
+    throw new CatalogError(`catalog "${name}" is protected; ${PASS_ACCOUNT}`, { status: 401, cause });
   };
 }
 

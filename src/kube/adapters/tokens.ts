@@ -5,8 +5,8 @@ import type { Access, Permission } from "../../ports/access.ts";
 import { hashOf } from "../../runtime/hash.ts";
 import type { KubeApi } from "../client/api.ts";
 
-const VERDICTS_KEPT = 4096;
-const VERDICT_TTL_MS = 10_000;
+const PERMISSIONS_KEPT = 4096;
+const PERMISSION_TTL_MS = 10_000;
 
 /** Who holds a token. Undefined when it is invalid or for another audience. */
 export async function reviewToken(api: KubeApi, token: string): Promise<V1UserInfo | undefined> {
@@ -19,22 +19,22 @@ export async function reviewToken(api: KubeApi, token: string): Promise<V1UserIn
 /** `replica` is the user name of the controller's own service account. */
 export function clusterAccess(api: KubeApi, replica: string): Access {
   // Promises are kept, so that a burst of requests shares one review.
-  const verdicts = new LRUCache<string, Promise<Permission>>({ max: VERDICTS_KEPT, ttl: VERDICT_TTL_MS });
+  const permissions = new LRUCache<string, Promise<Permission>>({ max: PERMISSIONS_KEPT, ttl: PERMISSION_TTL_MS });
   const decide = (
     token: string,
     question: string,
     allows: (user: V1UserInfo) => Promise<boolean>,
   ): Promise<Permission> => {
     const key = hashOf(token, question);
-    const known = verdicts.get(key);
+    const known = permissions.get(key);
     if (known) return known;
-    const verdict = reviewToken(api, token).then(async (user) => {
+    const permission = reviewToken(api, token).then(async (user) => {
       if (!user) return "unauthenticated";
       return (await allows(user)) ? "allowed" : "forbidden";
     });
-    verdicts.set(key, verdict);
-    verdict.catch(() => verdicts.delete(key));
-    return verdict;
+    permissions.set(key, permission);
+    permission.catch(() => permissions.delete(key));
+    return permission;
   };
   return {
     mayRead: (token, name) => decide(token, `read ${name}`, (user) => mayGetContent(api, user, name)),

@@ -7,7 +7,7 @@ import type { Jobs } from "../../ports/jobs.ts";
 import { isDamage } from "../../store/disk/files.ts";
 import { idOf } from "../../store/format/revision-id.ts";
 import { Rebuilding, type StoredRevision } from "../../store/read/stored-revision.ts";
-import type { Guard } from "../http/authorization.ts";
+import type { Authorizer } from "../http/authorization.ts";
 import { HttpError } from "../http/http-error.ts";
 import type { Validators } from "../http/preconditions.ts";
 import { type Answer, sendAnswer } from "../http/representation.ts";
@@ -28,7 +28,7 @@ interface Parts {
   copies: Copies;
   catalogs: Catalogs;
   jobs: Jobs;
-  guard: Guard;
+  authorizer: Authorizer;
 }
 
 interface Question {
@@ -50,9 +50,9 @@ export class Content {
   }
 
   async send(response: ServerResponse, route: ContentRoute, parameters: URLSearchParams): Promise<void> {
-    const { catalogs, guard } = this.#parts;
+    const { catalogs, authorizer } = this.#parts;
     const catalog = findCatalog(catalogs, route.catalog);
-    await guard.requireReader(response.req, catalog);
+    await authorizer.requireReader(response.req, catalog);
     const revision = route.digest === undefined ? served(catalog) : this.#kept(catalog, route.digest, "the revision");
     const question = { catalog, revision, route, parameters };
     try {
@@ -133,7 +133,7 @@ export class Content {
   }
 
   #headers({ catalog, revision, route }: Question): OutgoingHttpHeaders {
-    const isProtected = this.#parts.guard.protects(catalog);
+    const isProtected = this.#parts.authorizer.protects(catalog);
     // Findings name files, which the digest does not cover.
     const isFixed = route.digest !== undefined && route.name !== "findings";
     return {

@@ -3,7 +3,7 @@ import type { ServerResponse } from "node:http";
 import type { Catalog } from "../../api/catalog.ts";
 import { type CatalogListing, listingOf } from "../../api/content.ts";
 import type { Catalogs } from "../../ports/catalogs.ts";
-import type { Guard } from "../http/authorization.ts";
+import type { Authorizer } from "../http/authorization.ts";
 import { HttpError } from "../http/http-error.ts";
 import { compressedOnDemand, sendAnswer } from "../http/representation.ts";
 
@@ -21,17 +21,21 @@ export function findCatalog(catalogs: Catalogs, name: string): Catalog {
 }
 
 /** Leaves out the catalogs that the caller may not read. */
-export async function sendCatalogs(response: ServerResponse, catalogs: Catalogs, guard: Guard): Promise<void> {
+export async function sendCatalogs(
+  response: ServerResponse,
+  catalogs: Catalogs,
+  authorizer: Authorizer,
+): Promise<void> {
   requireSynced(catalogs);
   const all = catalogs.list().toSorted((a, b) => (a.metadata.name < b.metadata.name ? -1 : 1));
   const readable: CatalogListing[] = [];
   // One at a time, so that a request cannot set off hundreds of reviews at once.
-  for (const catalog of all) if (await guard.mayRead(response.req, catalog)) readable.push(listingOf(catalog));
+  for (const catalog of all) if (await authorizer.mayRead(response.req, catalog)) readable.push(listingOf(catalog));
   await sendListing(response, { catalogs: readable });
 }
 
-export async function sendCatalog(response: ServerResponse, catalog: Catalog, guard: Guard): Promise<void> {
-  await guard.requireReader(response.req, catalog);
+export async function sendCatalog(response: ServerResponse, catalog: Catalog, authorizer: Authorizer): Promise<void> {
+  await authorizer.requireReader(response.req, catalog);
   await sendListing(response, listingOf(catalog));
 }
 

@@ -7,7 +7,7 @@ import { type Blob, IMAGE_MANIFEST_TYPE, type Image } from "../../store/format/i
 import { idOf, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import type { Download } from "../../store/read/stored-revision.ts";
-import { type Guard, tokenOf } from "../http/authorization.ts";
+import { type Authorizer, tokenOf } from "../http/authorization.ts";
 import { HttpError } from "../http/http-error.ts";
 import { bodyOf, sendAnswer } from "../http/representation.ts";
 import { sendJson } from "../http/respond.ts";
@@ -19,7 +19,7 @@ interface Parts {
   store: Store;
   copies: Copies;
   catalogs: Catalogs;
-  guard: Guard;
+  authorizer: Authorizer;
 }
 
 const VERSION = { "docker-distribution-api-version": "registry/2.0" };
@@ -49,11 +49,11 @@ export async function answerRegistry(
   parameters: URLSearchParams,
   parts: Parts,
 ): Promise<void> {
-  const { catalogs, guard } = parts;
+  const { catalogs, authorizer } = parts;
   requireSynced(catalogs);
   if (route.name === "registry") {
     // Many clients send a password only if this first answer asks for one.
-    if (!tokenOf(response.req) && catalogs.list().some((catalog) => guard.protects(catalog))) {
+    if (!tokenOf(response.req) && catalogs.list().some((catalog) => authorizer.protects(catalog))) {
       throw new HttpError(401, "some catalogs are protected; for those, give a token as the password");
     }
     return sendJson(response, 200, {}, VERSION);
@@ -61,7 +61,7 @@ export async function answerRegistry(
   const { repository, reference } = route;
   const catalog = catalogs.get(/^catalogs\/(.+)/.exec(repository)?.[1] ?? "");
   if (!catalog) throw new NotFound("NAME_UNKNOWN", `there is no repository "${repository}"; each is catalogs/NAME`);
-  await guard.requireReader(response.req, catalog);
+  await authorizer.requireReader(response.req, catalog);
   if (route.name === "tags") return sendTags(response, route.repository, catalog, parameters);
   const isManifest = route.name === "manifests";
   const content = await (isManifest ? findManifest : findBlob)(catalog, reference, parts);

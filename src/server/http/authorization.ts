@@ -2,7 +2,7 @@ import type { IncomingMessage } from "node:http";
 import type { Logger } from "pino";
 import { type Catalog, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { messageOf } from "../../api/failure.ts";
-import { isProtected, type ReadAccess } from "../../api/spec.ts";
+import { isProtected, type ReadDefaults } from "../../api/read-access.ts";
 import type { Access, Permission } from "../../ports/access.ts";
 import { HttpError } from "./http-error.ts";
 
@@ -19,32 +19,35 @@ export function tokenOf({ headers }: IncomingMessage): string | undefined {
 }
 
 /** Decides who may read. Whenever it cannot tell, it refuses. */
-export class Guard {
+export class Authorizer {
   readonly #access: Access | undefined;
-  readonly #defaultReadAccess: ReadAccess;
+  readonly #readDefaults: () => ReadDefaults;
   readonly #log: Logger;
 
-  constructor(options: { access?: Access; defaultReadAccess: ReadAccess; log: Logger }) {
+  constructor(options: { access?: Access; readDefaults: () => ReadDefaults; log: Logger }) {
     this.#access = options.access;
-    this.#defaultReadAccess = options.defaultReadAccess;
+    this.#readDefaults = options.readDefaults;
     this.#log = options.log;
   }
 
   protects(catalog: Catalog): boolean {
-    return isProtected(catalog.spec, this.#defaultReadAccess);
+    return isProtected(catalog, this.#readDefaults());
   }
 
   async mayRead(request: IncomingMessage, catalog: Catalog): Promise<boolean> {
-    return !this.protects(catalog) || (await this.#readVerdict(request, catalog)) === "allowed";
+    return !this.protects(catalog) || (await this.#readPermission(request, catalog)) === "allowed";
   }
 
   async requireReader(request: IncomingMessage, catalog: Catalog): Promise<void> {
     if (!this.protects(catalog)) return;
-    const verdict = await this.#readVerdict(request, catalog);
-    if (verdict === "allowed") return;
+    const permission = await this.#readPermission(request, catalog);
+    if (permission === "allowed") return;
     const subject = `catalog "${catalog.metadata.name}" is protected`;
-    if (verdict === "unauthenticated") {
-      throw new HttpError(401, `${subject}; send a valid bearer token for the audience ${TOKEN_AUDIENCE}`);
+    if (permission === "unauthenticated") {
+      const why =
+        (catalog.spec.readAccess ?? this.#readDefaults().access) ? "" : ", since it was fetched with credentials";
+      const fix = `bind a service account to the ClusterRole catalog-unpacker-reader and send its bearer token for the audience ${TOKEN_AUDIENCE}, as "kubectl create token ACCOUNT --audience ${TOKEN_AUDIENCE}" prints it; or set the Catalog's spec.readAccess to Open`;
+      throw new HttpError(401, `${subject}${why}; ${fix}`);
     }
     const fix = this.#access
       ? "the token's owner needs the right to get catalogs/content for it"
@@ -53,16 +56,16 @@ export class Guard {
   }
 
   async requireReplica(request: IncomingMessage): Promise<void> {
-    const verdict = await this.#verdict(request, (access, token) => access.isReplica(token));
-    if (verdict !== "allowed")
-      throw new HttpError(verdict === "forbidden" ? 403 : 401, "this route is for replicas only");
+    const permission = await this.#permission(request, (access, token) => access.isReplica(token));
+    if (permission !== "allowed")
+      throw new HttpError(permission === "forbidden" ? 403 : 401, "this route is for replicas only");
   }
 
-  #readVerdict(request: IncomingMessage, catalog: Catalog): Promise<Permission> {
-    return this.#verdict(request, (access, token) => access.mayRead(token, catalog.metadata.name));
+  #readPermission(request: IncomingMessage, catalog: Catalog): Promise<Permission> {
+    return this.#permission(request, (access, token) => access.mayRead(token, catalog.metadata.name));
   }
 
-  async #verdict(
+  async #permission(
     request: IncomingMessage,
     ask: (access: Access, token: string) => Promise<Permission>,
   ): Promise<Permission> {

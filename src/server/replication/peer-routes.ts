@@ -9,7 +9,7 @@ import { chunkIds } from "../../store/format/manifest.ts";
 import { parseName, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import { packTar, type TarEntry } from "../../store/format/tar.ts";
-import type { Guard } from "../http/authorization.ts";
+import type { Authorizer } from "../http/authorization.ts";
 import { HttpError } from "../http/http-error.ts";
 import { sendChunks, sendJson } from "../http/respond.ts";
 import type { PeerRoute } from "../http/routes.ts";
@@ -18,7 +18,7 @@ import type { Copies, FetchOutcome } from "./copies.ts";
 interface Parts {
   store: Store;
   copies: Copies;
-  guard: Guard;
+  authorizer: Authorizer;
   peerTimeoutMs: number;
 }
 
@@ -31,7 +31,7 @@ const TAR = { "content-type": "application/x-tar", "cache-control": "no-store" }
  */
 export async function answerPeer(response: ServerResponse, route: PeerRoute, parts: Parts): Promise<void> {
   const { req: request } = response;
-  await parts.guard.requireReplica(request);
+  await parts.authorizer.requireReplica(request);
   const id = parseName(route.revision);
   if (!id) throw new HttpError(400, "the path does not name a revision");
   if (route.name === "peer" && request.method === "POST") {

@@ -76,7 +76,7 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
 
   test("kubectl waits for, lists and describes a Catalog, and its content is read over TLS with the published CA", async () => {
     await push("shown", packageLines("a"));
-    const created = await catalogs.create("shown", image("shown"));
+    const created = await catalogs.create("shown", { ...image("shown"), readAccess: "Open" });
     expect(created.status).toEqual({ observedGeneration: -1 });
     await api.kubectl(["wait", "--for=condition=Ready", "catalog/shown", "--timeout=60s"]);
     expect(await api.kubectl(["get", "catalogs", "shown"])).toMatch(
@@ -151,7 +151,11 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
     await putObject(api, "Secret", "global", pullSecret(dockerConfig("other.example", "u", "p")), "default");
     await catalogs.until("global", (_, { Ready }) => Ready.message.includes("other.example"));
     await putObject(api, "Secret", "global", pullSecret(registry.dockerConfig), "default");
-    await catalogs.until("global");
+    const refused = await controller.read((await catalogs.until("global")).contentURL);
+    expect([refused.status, await refused.text()]).toEqual([
+      401,
+      expect.stringMatching(/fetched with credentials.*catalog-unpacker-reader/),
+    ]);
     await api.kubectl(["delete", "secret", "global"]);
     const copy = `/api/v1/namespaces/${NAMESPACE}/secrets/catalog-unpacker-global-pull-secret`;
     await waitFor(async () => (await api.request("GET", copy)).status === 404);
@@ -179,9 +183,9 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
     await catalogs.until("thief", (_, { Stalled }) => Stalled?.message.includes("which a source may not use"));
   });
 
-  test("a protected catalog needs a token of our audience that may get its content", async () => {
+  test("a catalog that took a pull secret needs a token of our audience that may get its content", async () => {
     await push("protected", packageLines("a"));
-    await catalogs.create("protected", { ...image("protected"), readAccess: "RBAC" });
+    await catalogs.create("protected", image("protected"));
     const { contentURL } = await catalogs.until("protected");
     for (const name of ["reader", "stranger"]) await api.kubectl(["create", "serviceaccount", name]);
     await api.kubectl([
@@ -199,13 +203,18 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
     expect(await statusWith("reader", undefined)).toBe(401);
     expect(await statusWith("stranger", "catalog-unpacker")).toBe(403);
     expect(await statusWith("reader", "catalog-unpacker")).toBe(200);
+
+    const mint = ["create", "token", "catalog-unpacker-content", "-n", NAMESPACE, "--audience=catalog-unpacker"];
+    const token = (await api.kubectl([...mint, "--as=system:serviceaccount:default:reader"])).trim();
+    expect((await controller.read(contentURL, { headers: { "x-catalog-token": token } })).status).toBe(200);
+    await expect(api.kubectl([...mint, "--as=system:serviceaccount:default:stranger"])).rejects.toThrow("forbidden");
   });
 
   test("a deleted TLS Secret is made again, and the new CA is served and published without a restart", async () => {
     const before = await catalogs.until("private");
     await api.kubectl(["delete", "secret", "catalog-unpacker-tls", "-n", NAMESPACE]);
     const { caBundle, contentURL } = await catalogs.until("private", (status) => status.caBundle !== before.caBundle);
-    expect((await controller.read(contentURL, { ca: caBundle })).status).toBe(200);
+    expect((await controller.read(new URL("/catalogs", contentURL), { ca: caBundle })).status).toBe(200);
   });
 
   test("the shipped RBAC allows no log, no Secret elsewhere and no spec, and gives Jobs nothing", async () => {

@@ -239,7 +239,7 @@ describe("revisions", () => {
 
 describe("a protected catalog", () => {
   test("needs the right token on every route, cached answers included", async () => {
-    const { get } = await serving({ access, defaultReadAccess: "RBAC" });
+    const { get } = await serving({ access, readDefaults: () => ({ access: "RBAC" }) });
     const queries = ["all", "metas?name=alpha", "packages", "packages/alpha", "findings", `diff?from=${first.digest}`];
     const bases = [API, `/catalogs/a/revisions/${first.digest}/api/v1`];
     for (const path of [
@@ -262,7 +262,7 @@ describe("a protected catalog", () => {
   });
 
   test("is listed only for its readers, and cannot be reached through another catalog or a peer route", async () => {
-    const { get, world, publish } = await serving({ access, defaultReadAccess: "RBAC" });
+    const { get, world, publish } = await serving({ access, readDefaults: () => ({ access: "RBAC" }) });
     await publish("open", first);
     world.set("open", {}, { readAccess: "Open" });
     const listed = async (token) => (await get("/catalogs", bearer(token))).json().catalogs.map(({ name }) => name);

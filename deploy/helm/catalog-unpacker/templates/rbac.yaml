@@ -77,6 +77,7 @@ rules:
   - { apiGroups: [catalogd.operatorframework.io], resources: [catalogs], verbs: [{{ $verbs }}] }
   - { apiGroups: [catalogd.operatorframework.io], resources: [catalogs/content], verbs: [get] }
   - { apiGroups: [""], resources: [services/proxy], resourceNames: ["https:catalog-unpacker:443"], verbs: [get] }
+  - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [catalog-unpacker-content], verbs: [create] }
   {{- if $feedsOlm }}
   - { apiGroups: [""], resources: [services/proxy], resourceNames: ["https:catalogd-service:443"], verbs: [get] }
   {{- end }}
@@ -85,3 +86,21 @@ rules:
   - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-installed], verbs: [get] }
   {{- end }}
 {{- end }}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: { name: catalog-unpacker-content, namespace: {{ $namespace }} }
+automountServiceAccountToken: false
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: { name: catalog-unpacker-content }
+rules:
+  - { apiGroups: [catalogd.operatorframework.io], resources: [catalogs/content], verbs: [get] }
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata: { name: catalog-unpacker-content }
+roleRef: { apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: catalog-unpacker-content }
+subjects:
+  - { kind: ServiceAccount, name: catalog-unpacker-content, namespace: {{ $namespace }} }

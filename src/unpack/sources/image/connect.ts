@@ -25,7 +25,7 @@ export async function connect(source: ExactImage, sessions: Sessions, context: C
     const open = (plain: boolean): Repository =>
       new Repository(sessions.open(reference, { ...access, plainHTTP: plain }), context, explainRefusal);
     const fallback = insecure && !plainHTTP ? open(true) : undefined;
-    return { version: reference.version, repository: open(plainHTTP), fallback };
+    return { version: reference.version, repository: open(plainHTTP), fallback, hasLogin: logins.length > 0 };
   });
   return new Remote(places);
 }

@@ -39,7 +39,13 @@ async function resolve(spec: ImageSource, sessions: Sessions, context: Context):
   const remote = await connect(tag ? { ...source, ref: `${source.ref}:${tag}` } : source, sessions, context);
   const digest = await remote.first((repository, version) => repository.digestOf(version));
   const ref = `${parseReference(source.ref).written}@${digest}`;
-  return { ...source, ref, ...(tag && { tag }), ...(key && { publicKeyDigest: key.digest }) };
+  return {
+    ...source,
+    ref,
+    withLogin: remote.hasLogin,
+    ...(tag && { tag }),
+    ...(key && { publicKeyDigest: key.digest }),
+  };
 }
 
 async function chooseTag(source: ExactImage, range: string, sessions: Sessions, context: Context): Promise<string> {
