@@ -1790,7 +1790,7 @@ spec:
                         format: date-time
                         description: When it became the served revision.
                       sameFilterAs:
-                        description: In place of a long filter, the key of the kept revision that shows it.
+                        description: 'Only in a status that would be too large otherwise: in place of a long filter, the key of the kept revision that shows it.'
                         type: string
                         maxLength: 71
                     required:

@@ -1,5 +1,5 @@
 import type { Catalog } from "./catalog.ts";
-import type { CatalogStatus } from "./status.ts";
+import { type CatalogStatus, withFilters } from "./status.ts";
 
 /** One record of a File-Based Catalog. */
 export interface CatalogRecord {
@@ -18,7 +18,7 @@ export interface CatalogListing {
 }
 
 export function listingOf({ metadata: { name, labels = {} }, spec: { olm }, status }: Catalog): CatalogListing {
-  return { name, status, ...(olm && { olm: { priority: olm.priority, labels } }) };
+  return { name, status: withFilters(status), ...(olm && { olm: { priority: olm.priority, labels } }) };
 }
 
 export interface Finding {

@@ -44,7 +44,11 @@ const revision = z.object({
 const publishedRevision = revision.extend({ publishedAt: time.describe("When it became the served revision.") });
 
 const earlierRevision = publishedRevision.extend({
-  sameFilterAs: hash.optional().describe("In place of a long filter, the key of the kept revision that shows it."),
+  sameFilterAs: hash
+    .optional()
+    .describe(
+      "Only in a status that would be too large otherwise: in place of a long filter, the key of the kept revision that shows it.",
+    ),
 });
 
 export const MAX_IMPACT_NAMES = 5;
@@ -198,6 +202,17 @@ export type ProposedRevision = z.infer<typeof proposedRevision>;
 /** Every revision that readers, pins and diffs may name: the served one, the proposed one, then the history. */
 export function keptRevisions({ revision, proposed, history = [] }: CatalogStatus): Revision[] {
   return [revision, proposed, ...history].filter((kept) => kept !== undefined);
+}
+
+/** Gives each earlier revision its own filter again, in place of `sameFilterAs`. */
+export function withFilters(status: CatalogStatus): CatalogStatus {
+  if (!status.history?.some(({ sameFilterAs }) => sameFilterAs)) return status;
+  const kept = keptRevisions(status);
+  const history = status.history.map(({ sameFilterAs, ...revision }) => ({
+    ...revision,
+    filter: revision.filter ?? kept.find(({ key, filter }) => filter && key === sameFilterAs)?.filter,
+  }));
+  return { ...status, history };
 }
 
 export function conditionOf(status: CatalogStatus, type: string): Condition | undefined {

@@ -124,8 +124,9 @@ function refuseInvalid(revision: Revision, spec: CatalogSpec, field: "approvedDi
 }
 
 /** After one rollback the newest in the history is what it left, so a second must not guess. */
-function previousRevision({ metadata: { name }, spec, status }: Catalog): Revision {
-  const pin = spec.publish.pinnedDigest;
+function previousRevision(catalog: Catalog): Revision {
+  const { name, status } = listingOf(catalog);
+  const pin = catalog.spec.publish.pinnedDigest;
   if (pin) {
     throw new Error(`catalog "${name}" is already pinned to ${pin}; name a revision from "kubectl catalog history"`);
   }

@@ -1,11 +1,11 @@
 import type { CatalogSpec } from "../../api/spec.ts";
-import { type CatalogStatus, keptRevisions, MAX_REASON_LENGTH, MAX_TEXT_LENGTH } from "../../api/status.ts";
+import { type CatalogStatus, MAX_REASON_LENGTH, MAX_TEXT_LENGTH } from "../../api/status.ts";
 import { stableJson } from "../../runtime/stable-json.ts";
 import { printable } from "../../runtime/printable.ts";
 
 /** Half of what etcd takes for an object, which also holds the spec and kubectl's copy of it. */
 export const MAX_STATUS_BYTES = 768 * 1024;
-/** A longer filter is written once, however many earlier revisions have it. */
+/** In a status that would not fit otherwise, a longer filter is written once, however many earlier revisions have it. */
 const LONG_FILTER_BYTES = 2048;
 /** A message ends with its fix, so the cut comes before that. */
 const TAIL_BYTES = 400;
@@ -25,22 +25,13 @@ export function bounded(status: CatalogStatus, spec: CatalogSpec): CatalogStatus
     return limit && typeof value === "string" ? clipped(printable(value), limit) : value;
   });
   for (;;) {
+    if (bytesOf(fitting) <= MAX_STATUS_BYTES) return fitting;
     const short = withSharedFilters(fitting);
     const oldest = fitting.history?.findLast(({ digest }) => digest !== spec.publish.pinnedDigest);
     if (!oldest || bytesOf(short) <= MAX_STATUS_BYTES) return short;
     const history = fitting.history?.filter((revision) => revision !== oldest);
     fitting = { ...fitting, history: history?.length ? history : undefined };
   }
-}
-
-/** Gives each earlier revision its own filter again. */
-export function withFilters(status: CatalogStatus): CatalogStatus {
-  const kept = keptRevisions(status);
-  const history = status.history?.map(({ sameFilterAs, ...revision }) => ({
-    ...revision,
-    filter: revision.filter ?? kept.find(({ key, filter }) => filter && key === sameFilterAs)?.filter,
-  }));
-  return { ...status, history };
 }
 
 function withSharedFilters(status: CatalogStatus): CatalogStatus {

@@ -1,10 +1,10 @@
-import { type CatalogStatus, keptRevisions } from "../../api/status.ts";
+import { type CatalogStatus, keptRevisions, withFilters } from "../../api/status.ts";
 import type { Job } from "../../ports/jobs.ts";
 import { stableJson } from "../../runtime/hash.ts";
 import type { Task } from "../../unpack/job/task.ts";
 import { earliest } from "../schedule.ts";
 import { withAddresses } from "./addresses.ts";
-import { bounded, withFilters } from "./bounds.ts";
+import { bounded } from "./bounds.ts";
 import { withConditions } from "./conditions.ts";
 import { decideFetch } from "./fetch.ts";
 import { attemptFacts, jobStateOf, uploadCheckAt } from "./jobs.ts";

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { listingOf } from "../../../src/api/content.ts";
 import { refresh } from "../../../src/cli/remote/refresh.ts";
 import { approval, rollback, unpinning } from "../../../src/edit/changes.ts";
 import { apply } from "../../../src/edit/apply.ts";
@@ -30,6 +31,13 @@ test.each([
   ["is suspended", () => refresh(catalog({}, { suspend: true }), "now")],
 ])("an edit that cannot work is refused: %s", (message, decide) => {
   expect(decide).toThrow(message);
+});
+
+test("a rollback keeps a filter that the status has only once", () => {
+  const packages = { include: ["a"] };
+  const status = { revision: { ...A, key: "a", filter: packages }, history: [{ ...B, sameFilterAs: "a" }] };
+  expect(rollback(catalog(status, { packages }), undefined).manifest.lines.spec.packages).toBeUndefined();
+  expect(listingOf(catalog(status)).status.history).toEqual([{ ...B, filter: packages }]);
 });
 
 test("a rollback's lines hold the exact source, and the filter where it was another", () => {

@@ -2,8 +2,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { catalogSpec } from "../../../src/api/spec.ts";
-import { catalogStatus } from "../../../src/api/status.ts";
-import { bounded, MAX_STATUS_BYTES, withFilters } from "../../../src/controller/decide/bounds.ts";
+import { catalogStatus, withFilters } from "../../../src/api/status.ts";
+import { bounded, MAX_STATUS_BYTES } from "../../../src/controller/decide/bounds.ts";
 import { withConditions } from "../../../src/controller/decide/conditions.ts";
 import { decide } from "../../../src/controller/decide/decide.ts";
 import { decideFetch, keyOf } from "../../../src/controller/decide/fetch.ts";
