@@ -6,9 +6,13 @@ import * as z from "zod";
 import { codeOf, messageOf } from "../api/failure.ts";
 import { describeIssues } from "../api/fields.ts";
 import { textOf } from "../runtime/text.ts";
+import { type KeyPath, UnknownKey } from "../runtime/unknown-keys.ts";
+import { lineOfKey } from "./key-line.ts";
 import { isMispastedKey, pasteHint } from "./paste-faults.ts";
 
 export type ManifestFiles = [path: string, text: string][];
+
+export const MANIFEST_NAME = /^[^.].*\.(ya?ml|json)$/;
 
 const header = z.looseObject({ apiVersion: z.string().optional(), kind: z.string() });
 const list = z.object({ items: z.array(z.looseObject({})).default([]) });
@@ -21,22 +25,30 @@ export async function readManifestFiles(path: string): Promise<ManifestFiles> {
   const found = await stat(path).catch((error: unknown) => {
     throw codeOf(error) === "ENOENT" ? new Error(`${path} does not exist`) : error;
   });
-  const names = found.isDirectory()
-    ? (await readdir(path)).filter((name) => /^[^.].*\.(ya?ml|json)$/.test(name))
-    : undefined;
+  const names = found.isDirectory() ? (await readdir(path)).filter((name) => MANIFEST_NAME.test(name)) : undefined;
   const paths = names?.sort().map((name) => join(path, name)) ?? [path];
   return Promise.all(paths.map(async (file) => [file, textOf(await readFile(file))]));
 }
 
 /** Visits each object, with lists taken apart and null fields left out. What `visit` throws gets the file and line. */
-export function forEachObject(files: ManifestFiles, visit: (object: KubernetesObject) => void): void {
+export function forEachObject(
+  files: ManifestFiles,
+  visit: (object: KubernetesObject) => void,
+  isManifest: (document: unknown) => boolean = () => true,
+): void {
   for (const [path, text] of files) {
     const lines = text.split(/\r\n?|\n/);
-    for (const { value, firstLine, lastLine } of documentsOf(path, lines)) {
+    for (const [index, { value, firstLine, lastLine }] of documentsOf(path, lines).entries()) {
+      let within: KeyPath = [];
       try {
-        for (const object of objectsIn(withoutNulls(value))) visit(object);
+        for (const [object, place] of isManifest(value) ? objectsIn(withoutNulls(value)) : []) {
+          within = place;
+          visit(object);
+        }
       } catch (error) {
-        throw new Error(`${path}:${firstLine}: ${messageOf(error)}${pasteHint(lines, firstLine, lastLine)}`);
+        const key = error instanceof UnknownKey && [...within, ...error.path];
+        const line = (key && lineOfKey(separateJsonValues(lines.join("\n")), index, key)) || firstLine;
+        throw new Error(`${path}:${line}: ${messageOf(error)}${pasteHint(lines, firstLine, lastLine)}`);
       }
     }
   }
@@ -82,12 +94,14 @@ function separateJsonValues(text: string): string {
   return /^\s*\{/.test(text) ? text.replace(/(\}\s*\n)\{/g, "$1--- {") : text;
 }
 
-function objectsIn(value: unknown): KubernetesObject[] {
+function objectsIn(value: unknown, place: KeyPath = []): [KubernetesObject, KeyPath][] {
   const object = parseAs(header, value);
-  if (object.kind !== "List" && !(object.kind.endsWith("List") && "items" in object)) return [object];
+  if (object.kind !== "List" && !(object.kind.endsWith("List") && "items" in object)) return [[object, place]];
   // The API server leaves the type out of the items of a list such as SecretList.
   const type = object.kind === "List" ? {} : { apiVersion: object.apiVersion, kind: object.kind.slice(0, -4) };
-  return parseAs(list, object).items.flatMap((item) => objectsIn({ ...type, ...item }));
+  return parseAs(list, object).items.flatMap((item, index) =>
+    objectsIn({ ...type, ...item }, [...place, "items", index]),
+  );
 }
 
 function withoutNulls(value: unknown): unknown {
