@@ -40,14 +40,24 @@ export function impact(
   after: readonly OlmCatalog[],
   mustSettle: ReadonlySet<string> = new Set(),
 ): Impact {
-  const touched = extensions.filter(
-    (extension) => mustSettle.has(extension.name) || inputsOf(extension, before) !== inputsOf(extension, after),
+  return joinImpacts(
+    extensions.map((extension) =>
+      impactOfEdit({ extension, catalogs: before }, { extension, catalogs: after }, mustSettle.has(extension.name)),
+    ),
   );
-  const unreadable = [...unreadableFor(touched, before), ...unreadableFor(touched, after)];
-  return joinImpacts([
-    { ...NO_IMPACT, unreadable },
-    ...touched.map((extension) => impactOn(extension, before, after, mustSettle.has(extension.name))),
-  ]);
+}
+
+/** An extension and its catalogs, at one time. */
+export interface Setting {
+  extension: Extension;
+  catalogs: readonly OlmCatalog[];
+}
+
+/** The impact on one extension, whose spec may change along with the catalogs. */
+export function impactOfEdit(before: Setting, after: Setting, mustSettle: boolean): Impact {
+  if (!mustSettle && inputsOf(before) === inputsOf(after)) return NO_IMPACT;
+  const unreadable = [before, after].flatMap(({ extension, catalogs }) => unreadableFor([extension], catalogs));
+  return { ...impactOn(before, after, mustSettle), unreadable };
 }
 
 export function joinImpacts(impacts: Impact[]): Impact {
@@ -63,22 +73,18 @@ export function isHarmed({ harms }: ExtensionImpact): boolean {
 }
 
 /** Equal where the plans must be. */
-function inputsOf(extension: Extension, catalogs: readonly OlmCatalog[]): string {
+function inputsOf({ extension, catalogs }: Setting): string {
   const inputs = matchedBy(extension, catalogs).map(({ name, priority, unavailable = false, unreadable, packages }) => {
     const graph = packages.get(extension.package);
     const hashes = graph && [graph, ...graph.channels, ...graph.bundles].map(({ hash }) => hash);
     return [name, priority, unavailable, unreadable, hashes];
   });
-  return JSON.stringify(inputs);
+  const { version, channels, selfCertified, installMode } = extension;
+  return JSON.stringify([version, channels, selfCertified, installMode, inputs]);
 }
 
-function impactOn(
-  extension: Extension,
-  earlier: readonly OlmCatalog[],
-  later: readonly OlmCatalog[],
-  mustSettle: boolean,
-): Impact {
-  const [before, after] = [new Side(extension, earlier), new Side(extension, later)];
+function impactOn(earlier: Setting, { extension, catalogs }: Setting, mustSettle: boolean): Impact {
+  const [before, after] = [new Side(earlier.extension, earlier.catalogs), new Side(extension, catalogs)];
   const { harms, doubt } = harmsOf({ extension, before, after, mustSettle });
   const found: ExtensionImpact = {
     name: extension.name,
