@@ -1,32 +1,33 @@
 import { countOf, firstFew, quote } from "../runtime/wording.ts";
-import type { Extension } from "../plan/extension.ts";
 import { VERDICTS } from "../guard/summary.ts";
 import type { Impact } from "../plan/impact.ts";
+import type { Coverage } from "../plan/trial.ts";
 import { verdictOf } from "../plan/verdict.ts";
-import { tell } from "./output.ts";
 
-/** An impact, and how many extensions were looked at. */
-export interface Assessment extends Impact {
+/** An impact, and which extensions it speaks for. */
+export interface Assessment extends Impact, Partial<Coverage> {
   total: number;
 }
 
-/** The extensions of `-f`. */
-export async function extensionsIn(path: string): Promise<Extension[]> {
-  const extensions = await (await import("../standalone/manifests.ts")).readExtensions(path);
-  if (extensions.length === 0) tell(`warning: ${path === "-" ? "standard input" : path} holds no ClusterExtension`);
-  return extensions;
-}
-
 /** What a command's JSON says of it. */
-export function impactFields(impact: Impact | undefined): object {
+export function impactFields(impact: Assessment | undefined): object {
   if (!impact) return {};
-  const { extensions, unreadable, doubts } = impact;
+  const { extensions, unreadable, doubts, unchecked = [], assumed = [] } = impact;
   const { kind } = verdictOf(impact);
   return {
     verdict: VERDICTS[kind],
     impact: extensions,
+    ...(unchecked.length > 0 && { unchecked }),
+    ...(assumed.length > 0 && { assumed }),
     ...(kind === "unknown" && { incomplete: true, unreadable, doubts }),
   };
+}
+
+/** The gate of `--fail-on-harm`. `subject` is what would do the harm. */
+export function refuseHarm(subject: string, impact: Assessment | undefined): void {
+  if (!impact) throw new Error(`${subject} was checked against no extension`);
+  const danger = dangerOf(impact);
+  if (danger) throw new Error(`${subject} ${danger}`);
 }
 
 /** A phrase that follows "this", unless it is known to do no harm. */

@@ -2,11 +2,12 @@ import { countOf, printable } from "../runtime/wording.ts";
 import type { UnreadableCatalog } from "../plan/catalog.ts";
 import { type ExtensionImpact, type Impact, isHarmed } from "../plan/impact.ts";
 import { type ExtensionPlan, isFailure, type Plan } from "../plan/plan.ts";
+import type { Coverage } from "../plan/trial.ts";
 import { type Cell, heading, renderTable } from "./table.ts";
 
 const SHOWN_STEPS = 4;
 
-/** A table, then the reason and the fix of each failure, then the warnings. */
+/** What is not known, a table, the reason and the fix of each failure, and the warnings. */
 export function renderPlan({ extensions, unreadable = [] }: Plan): string {
   const rows = extensions.map((each): Cell[] => [
     each.name,
@@ -18,15 +19,27 @@ export function renderPlan({ extensions, unreadable = [] }: Plan): string {
   ]);
   const failures = extensions.filter(({ outcome, catalog }) => isFailure(outcome) || !catalog);
   return blocks(
+    unreadableLines("The plan is incomplete", unreadable),
     renderTable([heading("EXTENSION", "PACKAGE", "INSTALLED", "OUTCOME", "CATALOG", "STEPS"), ...rows]),
     lines(failures.map(({ name, message }) => `${name}: ${message}`)),
     lines(extensions.flatMap(({ name, warnings }) => warnings.map((warning) => `${name}: warning: ${warning}`))),
-    unreadableLines("The plan is incomplete", unreadable),
   );
 }
 
 /** What is not known comes first, and then the harmed. `total` is the number of extensions that were looked at. */
-export function renderImpact({ extensions, unreadable, doubts }: Impact, total: number): string {
+export function renderImpact(impact: Impact & Partial<Coverage>, total: number): string {
+  const { doubts, unchecked = [], assumed = [] } = impact;
+  const inDoubt = new Set(doubts.map(({ extension }) => extension));
+  return blocks(
+    renderVerdict(impact, total),
+    lines([
+      ...unchecked.flatMap(({ name, reason }) => (inDoubt.has(name) ? [] : `${name}: not checked: ${reason}`)),
+      ...assumed.map(({ name, version }) => `${name}: it has no status, so ${version} is taken as installed`),
+    ]),
+  );
+}
+
+function renderVerdict({ extensions, unreadable, doubts }: Impact, total: number): string {
   const incomplete =
     unreadableLines("The impact is not known", unreadable) +
     lines(

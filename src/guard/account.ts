@@ -70,7 +70,7 @@ export function reachesOlm(account: Account, name: string): boolean {
 }
 
 /** OLM resolves nothing more for an extension that is being deleted, or that has another kind of source. */
-function isResolved(object: unknown): boolean {
+export function isResolved(object: unknown): boolean {
   const { metadata, spec } = object as {
     metadata?: { deletionTimestamp?: string };
     spec?: { source?: { sourceType?: string } };

@@ -79,7 +79,7 @@ function viewOf(extension: Extension, catalog: OlmCatalog | undefined): string |
 }
 
 /** Publications are judged in turn: until OLM has the last one, the extensions may go ways that no plan shows. */
-function onTheirWay(offers: readonly Offer[], touched: readonly Extension[]): Doubt[] {
+export function onTheirWay(offers: readonly Offer[], touched: readonly Extension[]): Doubt[] {
   return offers
     .filter((offer) => offer.isBehind && touched.some((extension) => uses(extension, offer)))
     .map(({ name }) => ({ reason: `OLM does not have the served revision of catalog "${name}" yet` }));

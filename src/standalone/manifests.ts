@@ -4,15 +4,9 @@ import { objectName } from "../api/fields.ts";
 import { type CatalogSpec, catalogSpec } from "../api/spec.ts";
 import { dataOf } from "../unpack/object-data.ts";
 import { quote } from "../runtime/wording.ts";
-import { type Extension, readExtension } from "../plan/extension.ts";
 import type { ObjectData } from "../unpack/unpacker.ts";
-import {
-  forEachObject,
-  type KubernetesObject,
-  type ManifestFiles,
-  parseAs,
-  readManifestFiles,
-} from "./manifest-files.ts";
+import { forEachObject, type KubernetesObject, type ManifestFiles, parseAs } from "./manifest-files.ts";
+import { readExtensionManifest } from "./olm-fields.ts";
 
 const KINDS = ["Catalog", "Secret", "ConfigMap", "ClusterExtension"] as const;
 type Kind = (typeof KINDS)[number];
@@ -52,7 +46,7 @@ export function parseManifests(files: ManifestFiles): Manifests {
       const { metadata, spec } = parseAs(catalog, object);
       manifests.catalogs.push({ ...metadata, spec });
     } else if (kind === "ClusterExtension") {
-      readExtension(object);
+      readExtensionManifest(object);
       manifests.extensions.push(object);
     } else if (kind) {
       const parsed = parseAs(dataObject, object);
@@ -62,17 +56,8 @@ export function parseManifests(files: ManifestFiles): Manifests {
   return manifests;
 }
 
-/** The ClusterExtensions in a file, a folder or `-`. */
-export async function readExtensions(path: string): Promise<Extension[]> {
-  const extensions: Extension[] = [];
-  forEachObject(await readManifestFiles(path), (object) => {
-    if (kindOf(object) === "ClusterExtension") extensions.push(readExtension(object));
-  });
-  return extensions;
-}
-
 /** A mistyped kind is refused, since passing over it would delete the object that it stood for. */
-function kindOf({ apiVersion = "", kind }: KubernetesObject): Kind | undefined {
+export function kindOf({ apiVersion = "", kind }: KubernetesObject): Kind | undefined {
   const meant = KINDS.find((known) => [known, `${known}s`].some((name) => isAlike(name, kind)));
   if (meant && meant !== kind) throw new Error(`there is no kind ${quote(kind)}; write ${meant}`);
   if (isAlike(apiVersion.split("/")[0] ?? "", GROUP) && (kind !== "Catalog" || apiVersion !== API_VERSION))

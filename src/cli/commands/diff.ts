@@ -1,12 +1,7 @@
 import { Command } from "commander";
-import { diffGraphs, narrowDiff } from "../../fbc/diff/diff.ts";
+import { narrowDiff } from "../../fbc/diff/diff.ts";
 import { renderDiff } from "../../fbc/diff/text.ts";
 import { compileFilter } from "../../fbc/filter/filter.ts";
-import type { PackageGraph } from "../../fbc/graph/graph.ts";
-import { countOf, quote } from "../../runtime/wording.ts";
-import { byPackage, type OlmCatalog } from "../../plan/catalog.ts";
-import type { Extension } from "../../plan/extension.ts";
-import { impact as impactOf, isHarmed } from "../../plan/impact.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 import {
   addCatalogFlags,
@@ -15,27 +10,21 @@ import {
   formatOption,
   sourceOnlyOptions,
 } from "../flags/catalog.ts";
-import {
-  extensionsOption,
-  parseCatalogName,
-  parseDigest,
-  type ReaderFlags,
-  readerOptions,
-  refuseOptions,
-} from "../flags/remote.ts";
+import { addGateFlags, type GateFlags, optionsNamed } from "../flags/gate.ts";
+import { parseCatalogName, parseDigest, type ReaderFlags, readerOptions, refuseOptions } from "../flags/remote.ts";
 import { SOURCE_HELP } from "../flags/source-argument.ts";
-import { dangerOf, extensionsIn, impactFields } from "../impact.ts";
-import { print, printJson, tell } from "../output.ts";
+import { diffSources } from "../gate/diff-sources.ts";
+import { manifestsIn } from "../gate/manifests.ts";
+import { dangerOf, impactFields, refuseHarm } from "../impact.ts";
+import { print, printJson } from "../output.ts";
 import { renderImpact } from "../plan-text.ts";
 import { type Comparison, diffKept } from "../remote/diff.ts";
-import { graphsOfSource } from "../source-graphs.ts";
 import { UsageError } from "../usage-error.ts";
 
-interface DiffFlags extends FormatFlag, CatalogFlags, ReaderFlags {
+interface DiffFlags extends FormatFlag, CatalogFlags, ReaderFlags, GateFlags {
   catalog?: string;
   detail?: boolean;
-  filename?: string;
-  failOnHarm?: boolean;
+  name?: string;
 }
 
 const EXAMPLES = `
@@ -47,6 +36,7 @@ Examples:
   kubectl catalog diff --catalog community 9b1c04 --include 'cert-*' --detail
   catalog-unpacker diff registry.example/team/catalog:v1 registry.example/team/catalog:v2
   catalog-unpacker diff registry.example/team/catalog:v1 ./catalog -f extensions.yaml --fail-on-harm
+  catalog-unpacker diff ./old ./new -f gitops --name team --source community=./community --fail-on-harm
   catalog-unpacker diff old.jsonl new.jsonl --format json | jq '.packages.removed'`;
 
 export function diffCommand(): Command {
@@ -56,33 +46,40 @@ export function diffCommand(): Command {
     .argument("[to]", "the same, for the newer catalog")
     .option("--catalog <name>", "compare revisions that this Catalog keeps", parseCatalogName)
     .option("--detail", "list every change instead of one screen of them")
-    .addOption(extensionsOption())
-    .option("--fail-on-harm", "exit with 1 if an extension is harmed, or if that cannot be worked out")
-    .addOption(formatOption());
+    .option("--name <name>", "the name of the compared catalog, by which selectors and -f know it", parseCatalogName);
+  addGateFlags(command, {
+    filename: "their ClusterExtensions take the place of the cluster's",
+    source: "another catalog that the cluster has",
+  }).addOption(formatOption());
   command.hook("preAction", () => {
-    if (command.getOptionValue("catalog") === undefined) refuseOptions(command, readerOptions(), "needs --catalog");
-    else refuseOptions(command, sourceOnlyOptions("--include", "--exclude"), "cannot be used with --catalog");
+    const { catalog, filename } = command.opts<DiffFlags>();
+    const naming = optionsNamed(command, "--name", "--source", "--priority");
+    if (catalog === undefined) refuseOptions(command, readerOptions(), "needs --catalog");
+    else
+      refuseOptions(
+        command,
+        [...naming, ...sourceOnlyOptions("--include", "--exclude")],
+        "cannot be used with --catalog",
+      );
+    if (filename === undefined) refuseOptions(command, naming, "needs -f");
   });
   for (const option of readerOptions()) command.addOption(option.helpGroup("With --catalog:"));
   return addCatalogFlags(command).addHelpText("after", EXAMPLES).action(diff);
 }
 
 async function diff(from: string | undefined, to: string | undefined, flags: DiffFlags): Promise<void> {
-  const extensions = async (): Promise<Extension[] | undefined> =>
-    flags.filename === undefined ? undefined : extensionsIn(flags.filename);
   if (flags.catalog !== undefined) {
     const digests = [from, to].filter((argument) => argument !== undefined).map(digestOf);
-    return report(narrowed(await diffKept(flags.catalog, digests, flags, await extensions()), flags), flags);
+    const given = await manifestsIn(flags.filename);
+    return report(await diffKept(flags.catalog, digests, flags, given?.extensions), flags);
   }
   if (from === undefined || to === undefined) throw new UsageError("give two SOURCEs, or --catalog NAME");
   if (flags.failOnHarm && flags.filename === undefined) {
     throw new UsageError("--fail-on-harm needs -f with the ClusterExtensions that must not be harmed");
   }
-  const given = await extensions();
+  const given = await manifestsIn(flags.filename);
   const signal = interruptSignal();
-  const before = await graphsOfSource(from, "the first catalog", { ...flags, counterpart: to }, signal);
-  const after = await graphsOfSource(to, "the second catalog", { ...flags, counterpart: from }, signal);
-  return report(compare(before, after, given), flags, signal);
+  return report(await diffSources([from, to], given, flags, signal), flags, signal);
 }
 
 function digestOf(argument: string): string {
@@ -93,37 +90,11 @@ function digestOf(argument: string): string {
   }
 }
 
-/** A SOURCE has neither a name nor labels, so every extension is taken to select it. */
-function compare(before: PackageGraph[], after: PackageGraph[], extensions: Extension[] | undefined): Comparison {
-  const only = (graphs: PackageGraph[]): OlmCatalog[] => [
-    { name: "catalog", labels: {}, priority: 0, packages: byPackage(graphs) },
-  ];
-  const selecting = extensions?.map((extension) => ({ ...extension, selector: {} }));
-  return {
-    diff: diffGraphs(before, after),
-    impact: selecting && { ...impactOf(selecting, only(before), only(after)), total: selecting.length },
-  };
-}
-
-/** A narrower view must not pass for a harmless update, so harm outside it is still told. */
-function narrowed({ diff: whole, impact }: Comparison, { include, exclude }: DiffFlags): Comparison {
-  const keeps = compileFilter({ include, exclude });
-  const hidden = impact?.extensions.filter((each) => !keeps(each.package) && isHarmed(each)) ?? [];
-  if (hidden.length > 0) {
-    const names = hidden.map(({ name }) => quote(name)).join(", ");
-    tell(`warning: in packages that are left out here, it harms ${countOf(hidden.length, "extension")}: ${names}`);
-  }
-  return {
-    diff: narrowDiff(whole, keeps),
-    impact: impact && { ...impact, extensions: impact.extensions.filter((each) => keeps(each.package)) },
-  };
-}
-
-async function report({ diff: changes, impact }: Comparison, flags: DiffFlags, signal?: AbortSignal): Promise<void> {
+/** `--include` and `--exclude` narrow the changes but not the impact, or a narrow view would pass for a harmless update. */
+async function report({ diff: whole, impact }: Comparison, flags: DiffFlags, signal?: AbortSignal): Promise<void> {
+  const changes = narrowDiff(whole, compileFilter({ include: flags.include, exclude: flags.exclude }));
   const first = impact && (impact.total > 0 || dangerOf(impact)) ? `${renderImpact(impact, impact.total)}\n` : "";
   if (flags.format === "json") await printJson({ ...changes, ...impactFields(impact) }, signal);
   else await print(first + renderDiff(changes, flags), signal);
-  if (!flags.failOnHarm) return;
-  const danger = impact ? dangerOf(impact) : "cannot be checked for harm; pass -f with the ClusterExtensions";
-  if (danger) throw new Error(`this update ${danger}`);
+  if (flags.failOnHarm) refuseHarm("this update", impact);
 }

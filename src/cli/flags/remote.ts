@@ -67,10 +67,6 @@ export function yesOption(): Option {
   return new Option("-y, --yes", "do not ask before a change that harms an installed extension, or may");
 }
 
-export function extensionsOption(): Option {
-  return new Option("-f, --filename <path>", "ClusterExtensions in a file, a folder or -, in place of the cluster's");
-}
-
 /** Refuses those of the options that were given. */
 export function refuseOptions(command: Command, options: readonly Option[], why: string): void {
   const given = options.find((option) => command.getOptionValueSource(option.attributeName()) === "cli");

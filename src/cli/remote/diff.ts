@@ -17,8 +17,8 @@ export interface Comparison {
 export async function diffKept(
   name: string,
   digests: string[],
-  flags: ReaderFlags,
-  extensions: Extension[] | undefined,
+  flags: ReaderFlags & { failOnHarm?: boolean },
+  given: Extension[] | undefined,
 ): Promise<Comparison> {
   const reader = await openReader(flags);
   const listing = await reader.get(name);
@@ -29,7 +29,8 @@ export async function diffKept(
   if (to === proposed) tell(`Proposed: ${proposed.message}`);
   else if (from === to && offering?.message) tell(`Held: ${offering.message}`);
   const move = { from: from?.digest, to: to.digest };
-  return { diff: await diffOf(reader, listing, move), impact: await assess(reader, listing, move, extensions) };
+  const diff = await diffOf(reader, listing, move);
+  return { diff, impact: await assess(reader, listing, move, { given, isGate: flags.failOnHarm }) };
 }
 
 export async function diffOf(

@@ -1,9 +1,11 @@
 import type { CatalogListing } from "../../api/content.ts";
+import type { PackageGraph } from "../../fbc/graph/graph.ts";
 import { type Account, accountOf, accountOfListings, type KnownAccount, reachesOlm } from "../../guard/account.ts";
 import { impactOfMove, type Move } from "../../guard/move.ts";
-import type { Survey } from "../../guard/survey.ts";
-import type { Extension } from "../../plan/extension.ts";
+import { readOffers, type Survey, withRevision } from "../../guard/survey.ts";
+import { type Extension, packagesOf } from "../../plan/extension.ts";
 import { NO_IMPACT } from "../../plan/impact.ts";
+import { assumingInstalled, withCoverage } from "../../plan/trial.ts";
 import type { Assessment } from "../impact.ts";
 import { tell } from "../output.ts";
 import { UsageError } from "../usage-error.ts";
@@ -18,6 +20,12 @@ export async function accountAt(reader: Reader, given?: Extension[]): Promise<Ac
   const catalogs = (await cluster.catalogs()) ?? [];
   const account = accountOf(catalogs, await cluster.olmObjects(catalogs, { withExtensions: !given }));
   return given && account.kind === "known" ? { ...account, extensions: given } : account;
+}
+
+export function orRefuse(account: Account): KnownAccount {
+  if (account.kind === "known") return account;
+  if (account.kind === "unreadable") throw new Error(account.why);
+  throw new Error("this cluster has no ClusterExtension resource; install OLM v1, or pass -f with manifests");
 }
 
 export function surveyOf(reader: Reader, account: KnownAccount): Survey {
@@ -37,15 +45,30 @@ export function surveyOf(reader: Reader, account: KnownAccount): Survey {
   };
 }
 
+/** Reads each place once, for all of the extensions, since a read from catalogd may mean a whole catalog. */
+export function readingOnce(survey: Survey): Survey {
+  const graphs = new Map<string, Promise<PackageGraph[]>>();
+  return {
+    ...survey,
+    read(place) {
+      const key = JSON.stringify(place);
+      const found = graphs.get(key) ?? survey.read(place, packagesOf(survey.extensions));
+      graphs.set(key, found);
+      return found;
+    },
+  };
+}
+
 /**
  * The impact of a Catalog's move on the given extensions, or else on the cluster's.
  * Undefined where there is none to tell: the Catalog does not reach OLM, or a server was given no extensions.
+ * With given extensions, or as a gate, it also tells which of them it could not check.
  */
 export async function assess(
   reader: Reader,
   listing: CatalogListing,
   move: Move,
-  given?: Extension[],
+  { given, isGate }: { given?: Extension[]; isGate?: boolean } = {},
 ): Promise<Assessment | undefined> {
   const { name, olm } = listing;
   if (!given && !reader.cluster) {
@@ -59,5 +82,17 @@ export async function assess(
   }
   if (account.kind !== "known")
     return { ...NO_IMPACT, doubts: [{ reason: "why" in account ? account.why : "" }], total: 0 };
-  return { ...(await impactOfMove(surveyOf(reader, account), listing, move)), total: account.extensions.length };
+  const survey = surveyOf(reader, account);
+  if (given || isGate) return assessInFull(readingOnce(survey), listing, move);
+  return { ...(await impactOfMove(survey, listing, move)), total: account.extensions.length };
+}
+
+async function assessInFull(survey: Survey, listing: CatalogListing, move: Move): Promise<Assessment> {
+  const { name, status } = listing;
+  const earlier = move.from === status.revision?.digest ? survey : withRevision(survey, name, move.from);
+  const before = await readOffers(earlier.offers, survey.extensions, survey.read);
+  const after = await readOffers(withRevision(survey, name, move.to).offers, survey.extensions, survey.read);
+  const extensions = survey.extensions.map((extension) => assumingInstalled(extension, before));
+  const trials = extensions.map((extension) => ({ extension, before, after }));
+  return withCoverage(await impactOfMove({ ...survey, extensions }, listing, move), trials);
 }

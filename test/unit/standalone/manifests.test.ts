@@ -55,5 +55,5 @@ test.each([
 
 test("ClusterExtensions are kept, also those of a list whose items name no kind", () => {
   const { extensions } = parse(JSON.stringify({ kind: "ClusterExtensionList", items: [extension] }));
-  expect(extensions).toMatchObject([{ name: "e", package: "lighthouse" }]);
+  expect(extensions).toMatchObject([{ kind: "ClusterExtension", metadata: { name: "e" } }]);
 });

@@ -1,0 +1,80 @@
+import { diffGraphs } from "../../fbc/diff/diff.ts";
+import type { PackageGraph } from "../../fbc/graph/graph.ts";
+import { firstFew, quote } from "../../runtime/wording.ts";
+import { matchedBy, NAME_LABEL } from "../../plan/catalog.ts";
+import { resolve } from "../../plan/resolve.ts";
+import { assumingInstalled, type GivenExtension, runTrials, type Trial } from "../../plan/trial.ts";
+import type { OlmManifests } from "../../standalone/olm-manifests.ts";
+import type { CatalogFlags } from "../flags/catalog.ts";
+import type { GateFlags } from "../flags/gate.ts";
+import type { Comparison } from "../remote/diff.ts";
+import { graphsOfSource } from "../source-graphs.ts";
+import { UsageError } from "../usage-error.ts";
+import { termsByName } from "./manifests.ts";
+import { catalogOf, catalogsOfSources, namesWithoutSource, refuseStrayPriority, UNFILTERED } from "./sources.ts";
+
+type Flags = GateFlags & CatalogFlags & { name?: string };
+type Sides<T> = [before: T, after: T];
+type TrialOf = (extension: GivenExtension) => Trial;
+
+/** Compares two SOURCEs. With manifests, `--include` and `--exclude` are left to the caller, as they must hide no harm. */
+export async function diffSources(
+  sources: Sides<string>,
+  given: OlmManifests | undefined,
+  flags: Flags,
+  signal: AbortSignal,
+): Promise<Comparison> {
+  if (!given) return { diff: diffGraphs(...(await readSides(sources, flags, signal))) };
+  const trialsUnder = await trialsBeside(given, flags, signal);
+  const cut = await readSides(sources, { ...flags, include: undefined, exclude: undefined }, signal);
+  let trials = given.extensions.map(trialsUnder(cut));
+
+  // A cut catalog is what OLM gets, unless the extension cannot have come from it.
+  const isCutAway = ({ extension, before }: Trial): boolean => resolve(extension, before).end.kind !== "settled";
+  if (flags.filter !== undefined && trials.some(isCutAway)) {
+    const whole = trialsUnder(await readSides(sources, { ...flags, ...UNFILTERED }, signal));
+    trials = given.extensions.map((extension, index) => {
+      const trial = trials[index];
+      return trial && !isCutAway(trial) ? trial : whole(extension);
+    });
+  }
+  return { diff: diffGraphs(...cut), impact: runTrials(trials) };
+}
+
+async function readSides([from, to]: Sides<string>, flags: Flags, signal: AbortSignal): Promise<Sides<PackageGraph[]>> {
+  return [
+    await graphsOfSource(from, "the first catalog", { ...flags, counterpart: to }, signal),
+    await graphsOfSource(to, "the second catalog", { ...flags, counterpart: from }, signal),
+  ];
+}
+
+/** Reads the cluster's other catalogs, which stay as they are while the compared one changes. */
+async function trialsBeside(
+  given: OlmManifests,
+  flags: Flags,
+  signal: AbortSignal,
+): Promise<(sides: Sides<PackageGraph[]>) => TrialOf> {
+  const { name, source } = flags;
+  const terms = termsByName(name || source ? given.catalogs : []);
+  const unclaimed = namesWithoutSource(flags, terms);
+  if (name && source?.has(name)) throw new UsageError(`--name and --source both name ${quote(name)}`);
+  if (!name && unclaimed.length > 0) {
+    const names = firstFew(unclaimed.map(quote));
+    throw new UsageError(`-f has catalogs with no --source: ${names}; say with --name which catalog is compared`);
+  }
+  refuseStrayPriority(flags, name);
+  const others = (await catalogsOfSources({ ...flags, ...UNFILTERED }, terms, signal)).filter((it) => it.name !== name);
+
+  return (sides) => {
+    const [old, updated] = sides.map((graphs) => [
+      catalogOf(name ?? "catalog", graphs, flags, name ? terms : new Map()),
+    ]);
+    return (declared) => {
+      // With no name it has no labels either, so each extension is taken to select it unless it names another.
+      const isOpen = !name && !source?.has(declared.selector.matchLabels?.[NAME_LABEL] ?? "");
+      const rest = isOpen ? matchedBy(declared, others) : others;
+      const [before, after] = [rest.concat(old ?? []), rest.concat(updated ?? [])];
+      return { extension: assumingInstalled(isOpen ? { ...declared, selector: {} } : declared, before), before, after };
+    };
+  };
+}

@@ -1,0 +1,46 @@
+import type { Extension } from "../../plan/extension.ts";
+import { type Plan, plan } from "../../plan/plan.ts";
+import { type GivenExtension, hasPackage, runTrials, type Trial } from "../../plan/trial.ts";
+import { interruptSignal } from "../../runtime/interrupt.ts";
+import type { OlmManifests } from "../../standalone/olm-manifests.ts";
+import type { CatalogFlags } from "../flags/catalog.ts";
+import type { GateFlags } from "../flags/gate.ts";
+import type { ClusterFlags } from "../flags/remote.ts";
+import type { Assessment } from "../impact.ts";
+import { openReader } from "../remote/reader.ts";
+import { accountAt, orRefuse } from "../remote/survey.ts";
+import { termsByName } from "./manifests.ts";
+import { catalogsOfSources, refuseStrayPriority, UNFILTERED } from "./sources.ts";
+
+export interface JudgedPlan {
+  plan: Plan;
+  impact?: Assessment;
+}
+
+/** There are no earlier catalogs, so the impact is from the installed bundles to where the plan takes them. */
+export async function planSources(
+  given: OlmManifests | undefined,
+  flags: GateFlags & CatalogFlags & ClusterFlags,
+): Promise<JudgedPlan> {
+  refuseStrayPriority(flags);
+  const { kubeconfig, context } = flags;
+  const extensions =
+    given?.extensions ?? orRefuse(await accountAt(await openReader({ kubeconfig, context }))).extensions;
+  const [terms, signal] = [termsByName(given?.catalogs), interruptSignal()];
+  const catalogs = await catalogsOfSources(flags, terms, signal);
+  if (!flags.failOnHarm) return { plan: plan(extensions, catalogs) };
+
+  const isCut = (flags.include ?? flags.exclude ?? flags.filter) && extensions.some((it) => !hasPackage(it, catalogs));
+  const whole = isCut ? await catalogsOfSources({ ...flags, ...UNFILTERED }, terms, signal) : catalogs;
+  const trials = extensions.map((extension: GivenExtension): Trial => {
+    const after = hasPackage(extension, catalogs) ? catalogs : whole;
+    if (!hasPackage(extension, after)) return { extension, before: after, after };
+    return { extension, earlier: stayingPut(extension), before: [], after, mustSettle: true };
+  });
+  return { plan: plan(extensions, catalogs), impact: runTrials(trials) };
+}
+
+/** Stands for an extension before a change where nothing tells what its spec was. */
+export function stayingPut(extension: Extension): Extension {
+  return { ...extension, version: extension.installed?.version, channels: [] };
+}
