@@ -1,5 +1,6 @@
 import type { Catalog } from "./catalog.ts";
-import { type CatalogStatus, withFilters } from "./status.ts";
+import type { CatalogStatus } from "./status.ts";
+import { withFilters } from "./shared-filters.ts";
 
 /** One record of a File-Based Catalog. */
 export interface CatalogRecord {

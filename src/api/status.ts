@@ -204,17 +204,6 @@ export function keptRevisions({ revision, proposed, history = [] }: CatalogStatu
   return [revision, proposed, ...history].filter((kept) => kept !== undefined);
 }
 
-/** Gives each earlier revision its own filter again, in place of `sameFilterAs`. */
-export function withFilters(status: CatalogStatus): CatalogStatus {
-  if (!status.history?.some(({ sameFilterAs }) => sameFilterAs)) return status;
-  const kept = keptRevisions(status);
-  const history = status.history.map(({ sameFilterAs, ...revision }) => ({
-    ...revision,
-    filter: revision.filter ?? kept.find(({ key, filter }) => filter && key === sameFilterAs)?.filter,
-  }));
-  return { ...status, history };
-}
-
 export function conditionOf(status: CatalogStatus, type: string): Condition | undefined {
   return status.conditions?.find((candidate) => candidate.type === type);
 }

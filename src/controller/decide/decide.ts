@@ -1,4 +1,5 @@
-import { type CatalogStatus, keptRevisions, withFilters } from "../../api/status.ts";
+import { type CatalogStatus, keptRevisions } from "../../api/status.ts";
+import { withFilters } from "../../api/shared-filters.ts";
 import type { Job } from "../../ports/jobs.ts";
 import { stableJson } from "../../runtime/hash.ts";
 import type { Task } from "../../unpack/job/task.ts";

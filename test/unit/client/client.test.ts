@@ -96,7 +96,7 @@ test("it follows the status when the revision goes between its two requests", as
 });
 
 test("behind a proxy it keeps the base path, and sends a fresh token in X-Catalog-Token", async () => {
-  const { url } = await serving({}, { access, defaultReadAccess: "RBAC" });
+  const { url } = await serving({}, { access, readDefaults: () => ({ access: "RBAC" }) });
   let token = "may-read-a\n";
   const client = new CatalogClient({
     url: `${url}/proxy/`,
@@ -147,7 +147,7 @@ test("the client loads no server code and no library", async () => {
 });
 
 test("the example controller logs each published revision and stops on SIGTERM", async () => {
-  const { url, publish } = await serving({}, { access, defaultReadAccess: "RBAC" });
+  const { url, publish } = await serving({}, { access, readDefaults: () => ({ access: "RBAC" }) });
   const tokenFile = join(temporaryDirectory(), "token");
   writeFileSync(tokenFile, "may-read-a");
   const env = { CATALOG: "a", CATALOG_URL: url, TOKEN_FILE: tokenFile };

@@ -2,7 +2,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { catalogSpec } from "../../../src/api/spec.ts";
-import { catalogStatus, withFilters } from "../../../src/api/status.ts";
+import { catalogStatus } from "../../../src/api/status.ts";
+import { withFilters } from "../../../src/api/shared-filters.ts";
 import { bounded, MAX_STATUS_BYTES } from "../../../src/controller/decide/bounds.ts";
 import { withConditions } from "../../../src/controller/decide/conditions.ts";
 import { decide } from "../../../src/controller/decide/decide.ts";
@@ -144,7 +145,7 @@ describe("withConditions", () => {
     [
       "OLM has only the revision before",
       { revision: OLD, attempt: done },
-      { spec: specOf({ olm: {} }), offer: { holds: true, reason: "Offered", digest: NEW.digest } },
+      { spec: specOf({ olm: {} }), mirror: { holds: true, reason: "Offered", digest: NEW.digest } },
       "Unpacked Serving Available UnpackSuccessful Pending",
     ],
   ])("when %s", (_, status, facts, expected) => {
