@@ -1,5 +1,5 @@
 import type { Catalog } from "../api/catalog.ts";
-import type { CatalogSpec } from "../api/spec.ts";
+import { type CatalogSpec, policyOf } from "../api/spec.ts";
 import { type ApprovalStatus, type CatalogStatus, keptRevisions, MAX_USED_APPROVALS } from "../api/status.ts";
 
 /** The approvals that have served a revision. */
@@ -20,8 +20,12 @@ export function usedApprovals({ metadata, spec, status }: Catalog): Used {
   const { approvedDigest: digest } = spec.publish;
   if (approval) return approval;
   // Version 0.2 kept no record. An approval that it had seen was used, unless it was about to be.
-  const isAboutToBe = proposed?.digest === digest && !history.some((earlier) => earlier.digest === digest);
-  const wasUsed = digest && revision && status.observedGeneration === metadata.generation && !isAboutToBe;
+  const wasServed = history.some((earlier) => earlier.digest === digest);
+  const isAboutToBe = proposed?.digest === digest && !wasServed;
+  // The spec may have been edited during the upgrade. That version gave a guarded Catalog no `offering` either.
+  const isUpgrading = spec.olm && !status.offering && policyOf(spec).policy !== "Automatic";
+  const wasSeen = status.observedGeneration === metadata.generation || (isUpgrading && wasServed);
+  const wasUsed = digest && revision && wasSeen && !isAboutToBe;
   return { used: wasUsed ? [digest] : [], round: 1 };
 }
 

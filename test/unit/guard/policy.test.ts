@@ -71,10 +71,12 @@ describe("the status of an approval", () => {
     ["Pending", { revision: served, proposed }],
     ["Spent", { revision: served, proposed, history: [proposed] }],
     ["Spent", { revision: served }],
+    ["Spent", { revision: served, proposed, history: [proposed], observedGeneration: 0 }],
+    ["Pending", { revision: served, proposed, history: [proposed], observedGeneration: 0, offering: {} }],
   ])("is %s for %j", (state, given) => {
     const catalog = {
       metadata: { generation: 1 },
-      spec: { publish: APPROVED },
+      spec: { publish: APPROVED, ...OLM },
       status: { observedGeneration: 1, ...given },
     };
     expect(approvalStatus(catalog.status, catalog.spec, usedApprovals(catalog)).state).toBe(state);
