@@ -29,7 +29,11 @@ export function harmsOf(change: Change): { harms: [Harm, string][]; doubt?: stri
   const { extension, before, after } = change;
   const runs = runningBundle(change);
   const underWay = extension.isRollingOut ? extension.remembered?.next : undefined;
-  const starts = [runs, underWay, ...before.resolution.steps.map(describe)].filter((start) => start !== undefined);
+  const { steps, end } = before.resolution;
+  // With no step to take, OLM still applies the image that the catalog now gives the installed version.
+  const isRebuilt = end.kind === "settled" && steps.length === 0 && end.pick.bundle.image !== runs?.image;
+  const path = isRebuilt ? [end.pick] : steps;
+  const starts = [runs, underWay, ...path.map(describe)].filter((start) => start !== undefined);
   const compared = { ...change, runs, starts, was: before.reach(starts), will: after.reach(starts) };
   const reasons: [Harm, string | undefined][] = [
     ["Unresolvable", failure(compared)],

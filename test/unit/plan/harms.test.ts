@@ -63,6 +63,13 @@ test.each([
   ],
   ["rebuilds the next version without an API", V2, { ...V1, "1.1.0": { kinds: [] } }, {}, ["ApiRemoved"]],
   ["rebuilds the next version as another image", V2, { ...V1, "1.1.0": { image: OTHER_IMAGE } }, {}, ["ImageChanged"]],
+  [
+    "takes back an image that OLM may be applying",
+    { "1.0.0": { image: OTHER_IMAGE } },
+    V1,
+    { conditions: [{ type: "Installed", status: "True", message: `Installed bundle ${bundle.image} successfully` }] },
+    ["ImageChanged"],
+  ],
   ["withdraws the version that OLM may be rolling out", V2, V1, {}, ["Unresolvable"]],
   [
     "withdraws it, but leads on from it",
