@@ -38,10 +38,14 @@ export function networkFailure(error: unknown, url: URL, proxy: URL | undefined)
     (UNKNOWN_AUTHORITY.test(code) ? `is not signed by a trusted authority; ${ADD_AUTHORITY}` : undefined);
   if (distrust) return new Failure("UntrustedCertificate", `the certificate of ${peer} ${distrust}`, options);
 
-  const problem =
+  // The SOCKS client's errors have no code.
+  const refusal =
     error instanceof ProxyRefusal
-      ? `${error.message}; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY`
-      : (CONNECTION_PROBLEMS[code] ?? `the exchange failed (${code || "not valid HTTP"})`);
+      ? error.message
+      : !code && proxy?.protocol.startsWith("socks") && "the SOCKS proxy gave no connection";
+  const problem = refusal
+    ? `${refusal}; check HTTPS_PROXY, HTTP_PROXY and NO_PROXY`
+    : (CONNECTION_PROBLEMS[code] ?? `the exchange failed (${code || "not valid HTTP"})`);
   return new Failure("SourceUnavailable", `cannot fetch from ${peer}: ${problem}`, options);
 }
 

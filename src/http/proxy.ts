@@ -9,9 +9,9 @@ export function proxyFor(url: URL, env: NodeJS.ProcessEnv): URL | undefined {
   if (!value || exceptions.some((exception) => exception !== "" && exempts(exception, url))) return undefined;
 
   const proxy = URL.parse(value.includes("://") ? value : `http://${value}`);
-  if (proxy && /^https?:$/.test(proxy.protocol)) return proxy;
+  if (proxy && /^(https?|socks5h?):$/.test(proxy.protocol)) return proxy;
   // The value may hold a password, so it is not quoted.
-  throw new Failure("InvalidConfiguration", `${variable} is not an http:// or https:// URL; correct it`, {
+  throw new Failure("InvalidConfiguration", `${variable} is not an http://, https:// or socks5:// URL; correct it`, {
     retry: "onChange",
   });
 }

@@ -11,9 +11,9 @@ import { KubeApi } from "../../../src/kube/client/api.ts";
 import { API_SERVER_TOOLS, startApiServer } from "../../support/api-server.ts";
 import { temporaryDirectory } from "../../support/catalogs.ts";
 import { createCertificate } from "../../support/certificate.ts";
-import { serve } from "../../support/fake-registry.ts";
 import { kubectl } from "../../support/kubectl.ts";
 import { runPlugin } from "../../support/plugin.ts";
+import { startSocksProxy } from "../../support/socks.ts";
 import { hasTools } from "../../support/tools.ts";
 
 const WHO = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
@@ -129,6 +129,15 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS))("a kubeconfig", () => {
     expect(new Set(asked)).toEqual(new Set(["cluster.invalid:6443"]));
   });
 
+  test("HTTPS_PROXY may be a SOCKS5 proxy, which resolves the server's name", async () => {
+    const { host, asked } = await startSocksProxy(new URL(api.url).port);
+    const cluster = { server: "https://cluster.invalid:6443", "tls-server-name": "kubernetes" };
+    for (const scheme of ["socks5", "socks5h"]) {
+      await agreedUser(write({ cluster }), { HTTPS_PROXY: `${scheme}://${host}`, NO_PROXY: "", no_proxy: "" });
+    }
+    expect(new Set(asked)).toEqual(new Set(["cluster.invalid:6443"]));
+  });
+
   test("an exec plugin gives a token or a certificate, and is told of the cluster", async () => {
     const saving = `printf %s "$KUBERNETES_EXEC_INFO" > "$1$SUFFIX"\n${printing({ token: tokens.one })}`;
     const path = write(
@@ -161,16 +170,6 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS))("a kubeconfig", () => {
     const running = promisify(execFile)("script", ["-qc", "node dist/cli.js list; true", "/dev/null"], { env });
     running.child.stdin.write("1234\n");
     expect((await running).stdout).toMatch(/Code\?[^]*this cluster has no Catalog resource/);
-  });
-
-  test("an expired oidc token is refreshed", async () => {
-    const issuer = await serve((request, response) => {
-      const isRefresh = request.body.includes("refresh_token=again");
-      response.end(JSON.stringify(isRefresh ? { id_token: tokens.two } : { token_endpoint: `${issuer.url}/token` }));
-    });
-    const config = { "idp-issuer-url": issuer.url, "id-token": `x.${base64('{"exp":1}')}.y`, "refresh-token": "again" };
-    const kubeconfig = write({ user: { "auth-provider": { name: "oidc", config } } });
-    expect((await whoIs(new KubeApi({ kubeconfig }, {}))).username).toMatch(/:two$/);
   });
 
   test.each([

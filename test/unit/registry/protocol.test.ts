@@ -8,6 +8,7 @@ import { createCertificate } from "../../support/certificate.ts";
 import { fakeRegistry, serve, startProxy } from "../../support/fake-registry.ts";
 import { contextOf, failureOf, pull, secretOf, treeOf } from "../../support/image-source.ts";
 import { buildImage, buildIndex } from "../../support/registry.ts";
+import { startSocksProxy } from "../../support/socks.ts";
 import { freePort, waitFor } from "../../support/wait.ts";
 
 const TREE = { "a.json": "a" };
@@ -332,6 +333,24 @@ describe("proxies", () => {
     expect(proxy.requests).toEqual([]);
     expect(await pull(spec, contextOf({ env: { HTTP_PROXY: proxy.url } }))).toEqual(TREE);
     expect(proxy.requests).toHaveLength(4);
+  });
+
+  test("a SOCKS5 proxy carries a pull, and the registry's CA still counts", async () => {
+    const tls = await createCertificate(["127.0.0.1"]);
+    const { spec, server } = await fakeRegistry({ tls });
+    const proxy = await startSocksProxy(server.address().port);
+    const env = { HTTPS_PROXY: `socks5://${proxy.host}` };
+    expect((await failureOf(pull(spec, contextOf({ env })))).reason).toBe("UntrustedCertificate");
+    const objects = { ca: { a: tls.ca } };
+    expect(await pull({ ...spec, caConfigMap: "ca" }, contextOf({ env, objects }))).toEqual(TREE);
+    expect(proxy.asked.length).toBeGreaterThan(1);
+  });
+
+  test("a SOCKS5 proxy that cannot be reached is named, without its password", async () => {
+    const [{ spec }, host] = [await fakeRegistry(), `127.0.0.1:${await freePort()}`];
+    const { message } = await failureOf(pull(spec, contextOf({ env: { HTTP_PROXY: `socks5://me:hunter2@${host}` } })));
+    expect(message).toContain(`through the proxy ${host}: the SOCKS proxy gave no connection`);
+    expect(message).not.toContain("hunter2");
   });
 
   test("a proxy that never opens the tunnel times out, and an abort does not wait for that", async () => {
