@@ -5,6 +5,7 @@ import { proxyFor } from "../../http/proxy.ts";
 import { systemRoots } from "../../http/roots.ts";
 import { type Credentials, credentialsOf } from "./credentials.ts";
 import { type ClusterEntry, dataOrFile, type Kubeconfig, readKubeconfigs, type UserEntry } from "./files.ts";
+import type { Login } from "./oidc.ts";
 
 const SERVICE_ACCOUNT = "/var/run/secrets/kubernetes.io/serviceaccount";
 const LOOPBACK = /^(localhost|127(\.\d+){3}|\[::1\])$/;
@@ -30,16 +31,17 @@ export interface Context {
 interface Entries {
   cluster: ClusterEntry;
   user: UserEntry;
+  login?: Login;
   namespace?: string;
 }
 
 /** Follows kubectl's rules: of several files, the first to set a value or to define a name wins. */
 export function loadContext(choice: ContextChoice, env: NodeJS.ProcessEnv): Context {
-  const configured = chosenEntries(readKubeconfigs(choice.kubeconfig, env), choice.context);
+  const configured = chosenEntries(readKubeconfigs(choice.kubeconfig, env), choice);
   const entries = configured ?? podEntries(env);
   if (!entries) throw new Error("it names no cluster; set KUBECONFIG, or choose a context with --context");
 
-  const { cluster, user, namespace = "default" } = entries;
+  const { cluster, user, login, namespace = "default" } = entries;
   const ca = dataOrFile(cluster["certificate-authority-data"], cluster["certificate-authority"]);
   const url = URL.parse(cluster.server?.includes("://") ? cluster.server : `https://${cluster.server}`);
   if (!url || !/^https?:$/.test(url.protocol)) throw new Error("the cluster's server is not an https:// URL");
@@ -56,11 +58,11 @@ export function loadContext(choice: ContextChoice, env: NodeJS.ProcessEnv): Cont
     proxy: cluster["proxy-url"] ? proxyOf(cluster["proxy-url"]) : mayUseVariables ? proxyFor(url, env) : undefined,
     impersonation: impersonationOf(user),
     // kubectl sends no credential in the clear.
-    credentials: credentialsOf(url.protocol === "https:" ? user : {}, cluster, env),
+    credentials: credentialsOf(url.protocol === "https:" ? user : {}, cluster, login, env),
   };
 }
 
-function chosenEntries(files: Kubeconfig[], chosen: string | undefined): Entries | undefined {
+function chosenEntries(files: Kubeconfig[], { kubeconfig, context: chosen }: ContextChoice): Entries | undefined {
   const name = chosen ?? files.find((file) => file["current-context"])?.["current-context"];
   if (name === undefined) return undefined;
   const context = files.flatMap((file) => file.contexts ?? []).find((entry) => entry.name === name)?.context;
@@ -69,7 +71,8 @@ function chosenEntries(files: Kubeconfig[], chosen: string | undefined): Entries
   if (!cluster?.server)
     throw new Error(`it has no server for the cluster "${context.cluster ?? ""}" of context "${name}"`);
   const user = files.flatMap((file) => file.users ?? []).find((entry) => entry.name === context.user)?.user;
-  return { cluster, user: user ?? {}, namespace: context.namespace };
+  const login = { kubeconfig, context: name, user: context.user ?? "" };
+  return { cluster, user: user ?? {}, login, namespace: context.namespace };
 }
 
 function podEntries({

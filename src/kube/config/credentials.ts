@@ -1,7 +1,7 @@
 import { readFile } from "node:fs/promises";
 import { runPlugin } from "./exec.ts";
 import { type ClusterEntry, dataOrFile, type UserEntry } from "./files.ts";
-import { oidcToken } from "./oidc.ts";
+import { type Login, oidcToken } from "./oidc.ts";
 
 /** A token file is replaced long before its token expires. */
 const TOKEN_FILE_MS = 60_000;
@@ -37,14 +37,19 @@ export class Credentials {
   }
 }
 
-export function credentialsOf(user: UserEntry, cluster: ClusterEntry, env: NodeJS.ProcessEnv): Credentials {
+/** A pod's own account has no `login`. */
+export function credentialsOf(
+  user: UserEntry,
+  cluster: ClusterEntry,
+  login: Login | undefined,
+  env: NodeJS.ProcessEnv,
+): Credentials {
   const { token, tokenFile, username, password = "", exec, "auth-provider": provider } = user;
   if (provider && provider.name !== "oidc") {
     throw new Error(`the auth-provider "${provider.name}" is not supported, here or in kubectl; use an exec plugin`);
   }
   const cert = dataOrFile(user["client-certificate-data"], user["client-certificate"]);
   const key = dataOrFile(user["client-key-data"], user["client-key"]);
-  const oidc = provider && oidcToken(provider.config ?? {}, env);
 
   async function obtain(): Promise<Credential> {
     if (tokenFile) {
@@ -53,7 +58,7 @@ export function credentialsOf(user: UserEntry, cluster: ClusterEntry, env: NodeJ
     }
     if (token) return { authorization: `Bearer ${token}` };
     if (username) return { authorization: `Basic ${Buffer.from(`${username}:${password}`).toString("base64")}` };
-    if (oidc) return oidc();
+    if (provider && login) return oidcToken(provider.config?.["id-token"] ?? "", login, env);
     return exec && !cert ? runPlugin(exec, cluster, env) : {};
   }
   return new Credentials(async () => ({ cert, key, ...(await obtain()) }));

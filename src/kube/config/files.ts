@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
-import { load, YAMLException } from "js-yaml";
+import { loadAll, YAMLException } from "js-yaml";
 import * as z from "zod";
 import { describeIssues } from "../../api/fields.ts";
 import { textOf } from "../../runtime/text.ts";
@@ -62,17 +62,27 @@ const kubeconfig = z.object({
 export type ClusterEntry = Partial<z.infer<typeof cluster>>;
 export type UserEntry = Partial<z.infer<typeof user>>;
 export type ExecEntry = z.infer<typeof exec>;
-export type Kubeconfig = z.infer<typeof kubeconfig>;
+export type Kubeconfig = z.infer<typeof kubeconfig> & { path: string };
 
-/** The files that kubectl would read, in order. A missing one is an error only when a flag names it. */
+export function kubeFolder(env: NodeJS.ProcessEnv): string {
+  return join(env.HOME || homedir(), ".kube");
+}
+
+/** The files that kubectl would merge, in order. */
+export function kubeconfigPaths(named: string | undefined, env: NodeJS.ProcessEnv): string[] {
+  if (named) return [named];
+  return env.KUBECONFIG ? env.KUBECONFIG.split(delimiter).filter(Boolean) : [join(kubeFolder(env), "config")];
+}
+
+/** A missing file is an error only when a flag names it. */
 export function readKubeconfigs(named: string | undefined, env: NodeJS.ProcessEnv): Kubeconfig[] {
-  if (named) return [read(named)];
-  const paths = env.KUBECONFIG ? env.KUBECONFIG.split(delimiter) : [join(homedir(), ".kube", "config")];
-  return paths.filter((path) => existsSync(path)).map(read);
+  return kubeconfigPaths(named, env)
+    .filter((path) => named || existsSync(path))
+    .map(read);
 }
 
 function read(path: string): Kubeconfig {
-  const parsed = kubeconfig.safeParse(parseYaml(path) ?? {});
+  const parsed = kubeconfig.safeParse(readYaml(path)[0] ?? {});
   if (!parsed.success) throw new Error(`${path}: ${describeIssues(parsed.error)}`);
   const beside = (file: string | undefined): string | undefined => file && resolve(dirname(path), file);
   for (const { cluster: entry } of parsed.data.clusters ?? []) {
@@ -84,12 +94,13 @@ function read(path: string): Kubeconfig {
     // A bare name is looked up on PATH.
     if (entry.exec && /[/\\]/.test(entry.exec.command)) entry.exec.command = resolve(dirname(path), entry.exec.command);
   }
-  return parsed.data;
+  return { ...parsed.data, path };
 }
 
-function parseYaml(path: string): unknown {
+/** A file's documents. */
+export function readYaml(path: string): unknown[] {
   try {
-    return load(textOf(readFileSync(path)), { json: true });
+    return loadAll(textOf(readFileSync(path)), null, { json: true });
   } catch (error) {
     // The parser's own message quotes the file, which holds credentials.
     throw error instanceof YAMLException ? new Error(`${path}:${error.mark.line + 1}: ${error.reason}`) : error;
