@@ -66,6 +66,9 @@ describe.skipIf(!hasTools("docker-registry", "git", "npm", "chromium"))("the pac
       ]);
       overrides[`${path.split("node_modules/").at(-1)}@${version}`] = `file:${tarball}`;
     }
+    // The checkout holds an older undici than @kubernetes/client-node asks for. The package loads neither.
+    overrides.undici = overrides[`undici@${packages["node_modules/undici"].version}`];
+    delete overrides[`undici@${packages["node_modules/undici"].version}`];
 
     const directory = temporaryDirectory();
     expected = generateCatalog(directory, { format: "yaml" });

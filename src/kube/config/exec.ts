@@ -4,6 +4,7 @@ import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { codeOf, messageOf } from "../../api/failure.ts";
 import { type ClusterEntry, dataOrFile, type ExecEntry } from "./files.ts";
+import { allowedProgram } from "./kuberc.ts";
 
 const VERSIONS = ["client.authentication.k8s.io/v1", "client.authentication.k8s.io/v1beta1"];
 
@@ -30,7 +31,7 @@ export async function runPlugin(
   if (interactiveMode === "Always" && !interactive) throw failed("needs a terminal, and standard input is none");
 
   const spec = { interactive, cluster: provideClusterInfo ? clusterInfo(cluster) : undefined };
-  const child = spawn(command, args, {
+  const child = spawn(await allowedProgram(command, env), args, {
     stdio: [interactive ? "inherit" : "ignore", "pipe", "inherit"],
     env: {
       ...env,
