@@ -10,6 +10,7 @@ import type { Content } from "./content/content.ts";
 import { findCatalog, sendCatalog, sendCatalogs } from "./content/listings.ts";
 import { answerRegistry, registryError } from "./content/registry.ts";
 import type { Authorizer } from "./http/authorization.ts";
+import type { Downloads } from "./http/downloads.ts";
 import { HttpError } from "./http/http-error.ts";
 import { sendJson } from "./http/respond.ts";
 import { checkMethod, checkParameters, isRegistry, noSuchRoute, type Target, targetOf } from "./http/routes.ts";
@@ -24,6 +25,7 @@ export interface HandlerParts {
   store: Store;
   copies: Copies;
   content: Content;
+  downloads: Downloads;
   catalogs: Catalogs;
   jobs: Jobs;
   authorizer: Authorizer;
@@ -94,10 +96,10 @@ function dispatch(response: ServerResponse, target: Target, parts: HandlerParts)
       return Promise.resolve(sendJson(response, 200, { version: VERSION, commit: COMMIT }));
     case "catalogs":
       checkParameters(target);
-      return sendCatalogs(response, parts.catalogs, parts.authorizer);
+      return sendCatalogs(response, parts);
     case "catalog":
       checkParameters(target);
-      return sendCatalog(response, findCatalog(parts.catalogs, route.catalog), parts.authorizer);
+      return sendCatalog(response, findCatalog(parts.catalogs, route.catalog), parts);
     default:
       checkParameters(target);
       return parts.content.send(response, route, parameters);

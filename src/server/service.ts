@@ -12,6 +12,7 @@ import type { Store } from "../store/store.ts";
 import { Content } from "./content/content.ts";
 import { type HandlerParts, handleRequest } from "./handler.ts";
 import { Authorizer } from "./http/authorization.ts";
+import { type DownloadLimits, Downloads } from "./http/downloads.ts";
 import { type Address, bind, type Certificate, Listener } from "./http/listener.ts";
 import { registerMetrics } from "./metrics.ts";
 import { Copies } from "./replication/copies.ts";
@@ -40,6 +41,7 @@ export interface ServiceOptions {
   scrubMs?: number;
   /** How long a reader or an uploader may make no progress. */
   idleTimeoutMs?: number;
+  downloadLimits?: DownloadLimits;
   /** How long another replica may be silent. */
   peerTimeoutMs?: number;
   /** How long `close` waits for readers. */
@@ -65,12 +67,14 @@ export function createService(options: ServiceOptions): Service {
   const authorizer = new Authorizer(options);
   const copies = new Copies({ ...options, peerTimeoutMs });
   const upkeep = new Upkeep({ ...options, copies, sweepGraceMs, scrubMs });
+  const downloads = new Downloads(options.downloadLimits);
   const parts: HandlerParts = {
     ...options,
+    downloads,
     authorizer,
     copies,
     peerTimeoutMs,
-    content: new Content({ ...options, authorizer, copies }),
+    content: new Content({ ...options, downloads, authorizer, copies }),
     probes: options.probes ? { metrics, ready: () => catalogs.synced() && !closing } : undefined,
     record: registerMetrics(metrics, store),
   };

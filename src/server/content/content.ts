@@ -8,6 +8,7 @@ import { isDamage } from "../../store/disk/files.ts";
 import { idOf } from "../../store/format/revision-id.ts";
 import { Rebuilding, type StoredRevision } from "../../store/read/stored-revision.ts";
 import type { Authorizer } from "../http/authorization.ts";
+import type { Downloads } from "../http/downloads.ts";
 import { HttpError } from "../http/http-error.ts";
 import type { Validators } from "../http/preconditions.ts";
 import { type Answer, sendAnswer } from "../http/representation.ts";
@@ -26,6 +27,7 @@ export const UNTRUSTED_IMAGE = {
 
 interface Parts {
   copies: Copies;
+  downloads: Downloads;
   catalogs: Catalogs;
   jobs: Jobs;
   authorizer: Authorizer;
@@ -66,7 +68,10 @@ export class Content {
 
   async #sendOnce(response: ServerResponse, question: Question): Promise<void> {
     try {
-      await sendAnswer(response, await this.#answer(question), this.#headers(question), this.#modifiedOf(question));
+      await sendAnswer(response, await this.#answer(question), this.#headers(question), {
+        downloads: this.#parts.downloads,
+        modified: this.#modifiedOf(question),
+      });
     } catch (error) {
       if (!(error instanceof Rebuilding)) throw error;
       throw new HttpError(

@@ -51,7 +51,7 @@ export class Queries {
     const record = entry && entry.length <= MAX_ICON_RECORD_BYTES && (await buffer(copies(revision.records([entry]))));
     const icon = record && iconOf(JSON.parse(record.toString()));
     if (!icon) throw new HttpError(404, `there is no icon of a package "${name}"`);
-    const image = Buffer.from(icon.base64, "base64");
+    const image = await this.#decoded(`icon-${revision.id.digest}-${name}`, icon.base64);
     return compressedOnDemand(icon.type, { etag: `"${revision.id.digest}"`, bytes: image.length, read: () => image });
   }
 
@@ -79,6 +79,10 @@ export class Queries {
 
   diff(from: StoredRevision, to: StoredRevision): Answer {
     return this.#fromGraphs("diff", [to, from], () => diffRevisions(from, to));
+  }
+
+  #decoded(key: string, base64: string): Promise<Buffer> {
+    return this.#computed.get(key, () => Promise.resolve(Buffer.from(base64, "base64")));
   }
 
   #fromGraphs(name: string, revisions: (StoredRevision | undefined)[], compute: () => Promise<object>): Answer {

@@ -8,6 +8,7 @@ import { idOf, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import type { Download } from "../../store/read/stored-revision.ts";
 import { type Authorizer, tokenOf } from "../http/authorization.ts";
+import type { Downloads } from "../http/downloads.ts";
 import { HttpError } from "../http/http-error.ts";
 import { bodyOf, sendAnswer } from "../http/representation.ts";
 import { sendJson } from "../http/respond.ts";
@@ -18,6 +19,7 @@ import { requireSynced } from "./listings.ts";
 interface Parts {
   store: Store;
   copies: Copies;
+  downloads: Downloads;
   catalogs: Catalogs;
   authorizer: Authorizer;
 }
@@ -73,6 +75,7 @@ export async function answerRegistry(
     response,
     { type: isManifest ? IMAGE_MANIFEST_TYPE : "application/octet-stream", identity: bodyOf(content) },
     { ...VERSION, "docker-content-digest": content.digest, "cache-control": "private, no-cache" },
+    { downloads: parts.downloads },
   );
 }
 

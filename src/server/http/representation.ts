@@ -4,23 +4,22 @@ import Negotiator from "negotiator";
 import { deflateBlocks, GZIP_HEADER, gzipTrailer } from "../../store/format/deflate.ts";
 import type { ByteRange, Download } from "../../store/read/stored-revision.ts";
 import type { Chunks } from "../../store/format/tar.ts";
+import type { Downloads } from "./downloads.ts";
 import { HttpError } from "./http-error.ts";
 import { isNotModified, requestedRange, type Validators } from "./preconditions.ts";
 import { sendChunks } from "./respond.ts";
 
 /** Below this, gzip saves less than a packet. */
 const MIN_GZIP_BYTES = 1024;
-/** Each holds memory for as long as its reader stalls, and so many fit the default memory limit. */
-export const MAX_DOWNLOADS = 500;
-
-let downloads = 0;
+/** An answer up to this size never waits for a place among the downloads. */
+const SHORT_BYTES = 128 * 1024;
 
 /** An answer in one encoding. */
 export interface Body {
   etag: string;
   /** Absent when it is known only once the body has been made. */
   bytes?: number;
-  /** A Buffer is a short body, whole. */
+  /** A Buffer is the body, whole. It may be called twice. */
   read(): Chunks | Buffer;
   readRange?: (range: ByteRange) => Chunks;
 }
@@ -68,7 +67,7 @@ export async function sendAnswer(
   response: ServerResponse,
   answer: Answer,
   headers: OutgoingHttpHeaders,
-  modified?: Validators["modified"],
+  { downloads, modified }: { downloads?: Downloads; modified?: Validators["modified"] } = {},
 ): Promise<void> {
   const { req: request } = response;
   const body = chooseBody(request, answer);
@@ -84,41 +83,49 @@ export async function sendAnswer(
   if (body.bytes !== undefined) headers["content-length"] = body.bytes;
   if (body.readRange) headers["accept-ranges"] = "bytes";
   if (request.method === "HEAD") response.writeHead(200, headers).end();
-  else await sendBody(response, body, headers, validators);
+  else await sendBody(response, partOf(response, body, headers, validators), headers, downloads);
+}
+
+type Part = Pick<Body, "bytes" | "read"> & { status: number };
+
+function partOf({ req }: ServerResponse, body: Body, headers: OutgoingHttpHeaders, validators: Validators): Part {
+  const { bytes, readRange } = body;
+  const range = readRange && requestedRange(req.headers, bytes ?? 0, validators);
+  if (!range || !readRange) return { status: 200, bytes, read: () => body.read() };
+  headers["content-length"] = range.length;
+  headers["content-range"] = `bytes ${range.offset}-${range.offset + range.length - 1}/${bytes}`;
+  return { status: 206, bytes: range.length, read: () => readRange(range) };
 }
 
 async function sendBody(
   response: ServerResponse,
-  body: Body,
+  { status, bytes, read }: Part,
   headers: OutgoingHttpHeaders,
-  validators: Validators,
+  downloads: Downloads | undefined,
 ): Promise<void> {
-  const range = body.readRange && requestedRange(response.req.headers, body.bytes ?? 0, validators);
-  if (range && body.readRange) {
-    headers["content-length"] = range.length;
-    headers["content-range"] = `bytes ${range.offset}-${range.offset + range.length - 1}/${body.bytes}`;
-    return download(response, 206, headers, body.readRange(range));
+  let content: Chunks | Buffer | undefined;
+  if (!downloads || (bytes !== undefined && bytes <= SHORT_BYTES)) content = read();
+  else {
+    if (bytes === undefined && downloads.isFull) content = await downloads.inTurn(() => wholeIfShort(read()));
+    if (!content)
+      return downloads.long(response, (pace) => sendChunks(response, status, headers, chunksOf(read()), pace));
   }
-  const content = body.read();
-  if (Buffer.isBuffer(content)) response.writeHead(200, headers).end(content);
-  else await download(response, 200, headers, content);
+  const pace = downloads?.short(response);
+  if (!Buffer.isBuffer(content)) return sendChunks(response, status, headers, content, pace);
+  pace?.writing();
+  response.writeHead(status, headers).end(content);
 }
 
-async function download(
-  response: ServerResponse,
-  status: number,
-  headers: OutgoingHttpHeaders,
-  chunks: Chunks,
-): Promise<void> {
-  if (downloads >= MAX_DOWNLOADS) {
-    throw new HttpError(503, `${MAX_DOWNLOADS} downloads are under way, which is the limit; try again`);
+/** Gives up on a long body, so that it holds nothing while it waits for a place. */
+async function wholeIfShort(content: Chunks | Buffer): Promise<Buffer | undefined> {
+  const copies: Buffer[] = [];
+  let bytes = 0;
+  for await (const chunk of chunksOf(content)) {
+    bytes += chunk.length;
+    if (bytes > SHORT_BYTES) return undefined;
+    copies.push(Buffer.from(chunk));
   }
-  downloads++;
-  try {
-    await sendChunks(response, status, headers, chunks);
-  } finally {
-    downloads--;
-  }
+  return Buffer.concat(copies);
 }
 
 function chooseBody(request: IncomingMessage, answer: Answer): Body {

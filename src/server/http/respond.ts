@@ -1,5 +1,6 @@
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Chunks } from "../../store/format/tar.ts";
+import type { Pace } from "./pace.ts";
 
 /** How long a sender that was refused may go on sending before it is cut off. */
 const LINGER_MS = 30_000;
@@ -10,6 +11,7 @@ export async function sendChunks(
   status: number,
   headers: OutgoingHttpHeaders,
   chunks: Chunks,
+  pace?: Pace,
 ): Promise<void> {
   for await (const chunk of chunks) {
     if (!response.headersSent) {
@@ -17,7 +19,9 @@ export async function sendChunks(
       response.setTimeout((response.socket?.timeout ?? 0) / 2);
       response.writeHead(status, headers);
     }
+    pace?.writing();
     if (!(await flush(response, chunk))) return;
+    pace?.written(chunk.length);
   }
   if (!response.headersSent) response.writeHead(status, headers);
   response.end();

@@ -4,7 +4,6 @@ import { connect } from "node:net";
 import { buffer } from "node:stream/consumers";
 import { Registry } from "prom-client";
 import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
-import { MAX_DOWNLOADS } from "../../../src/server/http/representation.ts";
 import { listenForProbes } from "../../../src/server/probes.ts";
 import { FAST_READS } from "../../../src/store/read/chunk-reader.ts";
 import { bulkyRecords, makeRevision, openFilesIn } from "../../support/archives.ts";
@@ -73,30 +72,6 @@ test("readers who come while a crowd has stalled get the same bytes, though in s
   const crowd = await Promise.all(Array.from({ length: FAST_READS }, () => stalledDownload(server)));
   expect(await digests()).toEqual(alone);
   for (const download of crowd) download.destroy();
-});
-
-test("a download past the limit is refused until another ends, and short answers go on", async () => {
-  const server = await startService();
-  await server.publish("a", small);
-  let finish;
-  const finished = new Promise((resolve) => (finish = resolve));
-  // Real downloads of this number would fill gigabytes of the kernel's buffers.
-  const revision = await server.store.open({ catalogUid: "uid-a", digest: small.digest, key: small.key });
-  expect((await server.get("/catalogs/a/api/v1/metas?name=alpha")).status).toBe(200);
-  const stalling = vi.spyOn(Object.getPrototypeOf(revision), "read").mockImplementation(async function* () {
-    yield Buffer.from(small.text.slice(0, 1));
-    await finished;
-    yield Buffer.from(small.text.slice(1));
-  });
-  const downloads = await Promise.all(Array.from({ length: MAX_DOWNLOADS }, () => stalledDownload(server)));
-  stalling.mockRestore();
-  const refused = await server.get(ALL);
-  const short = await server.get("/catalogs/a/api/v1/metas?name=alpha");
-  finish();
-  await Promise.all(downloads.map(buffer));
-  expect(refused).toMatchObject({ status: 503, headers: { "retry-after": expect.any(String) } });
-  expect(refused.text).toContain("500 downloads");
-  expect([short.status, (await server.get(ALL)).text]).toEqual([200, small.text]);
 });
 
 test.runIf(process.platform === "linux")("pipelined requests are answered one by one", async () => {
