@@ -56,28 +56,31 @@ export function released(content, release, place) {
 
 /** The content as the store and catalogd's reader give it. */
 export function graphsOf(content, packages = new Set(content.map(({ pkg }) => pkg))) {
-  return [...packages].sort().flatMap((name) => {
-    const bundles = content.filter(({ pkg }) => pkg === name);
-    if (bundles.length === 0) return [];
-    const entries = bundles.map(({ name, replaces, skips }) => ({ name, replaces, skips })).sort(byName);
-    const graph = ({ name, version, image, apis, dependency }) => ({
-      name,
-      hash: hashOf([name, version, image, apis, dependency]),
-      version: semver(version),
-      image,
-      ...(apis.length > 0 && { apisHash: hashOf(apis) }),
-      ...(dependency && { dependency: "olm.package.required", dependenciesHash: hashOf("dependency") }),
+  return [...packages]
+    .map(String)
+    .sort()
+    .flatMap((name) => {
+      const bundles = content.filter(({ pkg }) => pkg === name);
+      if (bundles.length === 0) return [];
+      const entries = bundles.map(({ name, replaces, skips }) => ({ name, replaces, skips })).sort(byName);
+      const graph = ({ name, version, image, apis, dependency }) => ({
+        name,
+        hash: hashOf([name, version, image, apis, dependency]),
+        version: semver(version),
+        image,
+        ...(apis.length > 0 && { apisHash: hashOf(apis) }),
+        ...(dependency && { dependency: "olm.package.required", dependenciesHash: hashOf("dependency") }),
+      });
+      return {
+        name,
+        hash: hashOf(name),
+        defaultChannel: "stable",
+        channels: [{ name: "stable", hash: hashOf(entries), head: bundles.at(-1).name, entries }],
+        bundles: bundles.map(graph).sort(byName),
+        deprecations: [],
+        apis: Object.fromEntries(
+          bundles.map(({ apis }) => [hashOf(apis), apis.map((kind) => `${name}.example/v1/${kind}`)]),
+        ),
+      };
     });
-    return {
-      name,
-      hash: hashOf(name),
-      defaultChannel: "stable",
-      channels: [{ name: "stable", hash: hashOf(entries), head: bundles.at(-1).name, entries }],
-      bundles: bundles.map(graph).sort(byName),
-      deprecations: [],
-      apis: Object.fromEntries(
-        bundles.map(({ apis }) => [hashOf(apis), apis.map((kind) => `${name}.example/v1/${kind}`)]),
-      ),
-    };
-  });
 }
