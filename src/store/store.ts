@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import type { Logger } from "pino";
-import { packLines } from "../fbc/pipeline/chunks.ts";
+import { packLines } from "./write/chunks.ts";
 import { BadArchive } from "./receive/bad-archive.ts";
 import { CatalogStore, type Delivery, type Received, type StoreParts } from "./catalog-store.ts";
 import { ChunkReader } from "./read/chunk-reader.ts";

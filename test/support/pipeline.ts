@@ -3,7 +3,7 @@ import { buffer } from "node:stream/consumers";
 import { DEFAULT_LIMITS } from "../../src/fbc/limits.ts";
 import { inflateBlocksSync } from "../../src/store/format/deflate.ts";
 import { packTar } from "../../src/store/format/tar.ts";
-import { deliveryOf } from "../../src/unpack/job/delivery.ts";
+import { deliveryOf } from "../../src/store/write/delivery.ts";
 import { directoryEntries } from "../../src/unpack/sources/local/directory.ts";
 import { readCatalog } from "../../src/fbc/pipeline/catalog.ts";
 import { digestOf, temporaryDirectory } from "./catalogs.ts";

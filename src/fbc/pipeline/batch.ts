@@ -12,7 +12,7 @@ import { type Refusal, refusalOf } from "../read/refusal.ts";
 import type { Document } from "../read/text-window.ts";
 // oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
 import type { Chunk } from "../../store/format/chunk.ts";
-import { packRecords } from "./chunks.ts";
+import { packRecords } from "../../store/write/chunks.ts";
 
 export interface ReadOptions {
   limits: Limits;

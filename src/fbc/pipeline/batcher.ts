@@ -3,10 +3,10 @@ import { setImmediate } from "node:timers/promises";
 import { release } from "../../store/format/deflate.ts";
 import type { Document } from "../read/text-window.ts";
 import type { Run } from "./batch.ts";
-import { isBoundary } from "./chunks.ts";
+import { isBoundary } from "../../store/write/chunks.ts";
 import { Parsers } from "./parsers.ts";
-import { holdRefusal, type Piece, type Segment } from "./piece.ts";
-import { emptySegment, type Segments } from "./segments.ts";
+import { holdRefusal, type Piece, type Segment } from "./file.ts";
+import { emptySegment, type Segments } from "./runs.ts";
 import { limitExceeded } from "./unreadable.ts";
 
 const BATCH_BYTES = 2 ** 20;

@@ -9,9 +9,9 @@ import type { PackageGraph } from "../graph/graph.ts";
 import type { Entry } from "./entry.ts";
 import { type IntakeOptions, takeIn } from "./intake.ts";
 import { narrow } from "./narrow.ts";
-import type { Segment } from "./piece.ts";
-import { type Packing, Segments } from "./segments.ts";
-import { Spool } from "./spool.ts";
+import type { Segment } from "./file.ts";
+import { type Packing, Segments } from "./runs.ts";
+import { Spool } from "../../runtime/spool.ts";
 import type { CatalogFile } from "./tree.ts";
 import { limitExceeded, UnreadableFiles } from "./unreadable.ts";
 

@@ -5,8 +5,8 @@ import { refusalOf } from "../read/refusal.ts";
 import { Splitter } from "../read/splitter.ts";
 import { type Entry, isLitter } from "./entry.ts";
 import { Batcher } from "./batcher.ts";
-import { holdRefusal, type Piece } from "./piece.ts";
-import type { Segments } from "./segments.ts";
+import { holdRefusal, type Piece } from "./file.ts";
+import type { Segments } from "./runs.ts";
 import { type CatalogFile, Tree } from "./tree.ts";
 import { limitExceeded } from "./unreadable.ts";
 

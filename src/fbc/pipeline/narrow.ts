@@ -5,8 +5,8 @@ import { fateOf } from "../filter/cut/records.ts";
 import type { Fields } from "../read/canonical.ts";
 import { quote } from "../../runtime/wording.ts";
 import { type RecordNote, type RunNotes, readBatch } from "./batch.ts";
-import type { Segment } from "./piece.ts";
-import type { Segments } from "./segments.ts";
+import type { Segment } from "./file.ts";
+import type { Segments } from "./runs.ts";
 import type { CatalogFile } from "./tree.ts";
 
 /** Applies `select` and `headsOnly`. They need whole packages, so unlike `include` they come after reading. */

@@ -3,7 +3,7 @@ import { byBytes } from "../order.ts";
 import { INDEX_IGNORE, IgnoreRules } from "../read/index-ignore.ts";
 import { OR_IGNORE } from "../read/refusal.ts";
 import { quote } from "../../runtime/wording.ts";
-import { type Piece, refusedPiece } from "./piece.ts";
+import { type Piece, refusedPiece } from "./file.ts";
 
 type Leaf = Piece | { target: string };
 type Directory = Map<string, Directory | Leaf>;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Finding } from "../../api/content.ts";
 import { firstFew, quote } from "../../runtime/wording.ts";
-import type { Segments } from "./segments.ts";
+import type { Segments } from "./runs.ts";
 import type { CatalogFile } from "./tree.ts";
 
 const FOLDERS_SHOWN = 10;

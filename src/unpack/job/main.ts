@@ -2,7 +2,7 @@
 import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, type FailureReport, isDiskFull, reportOf } from "../../api/failure.ts";
-import { deliveryOf } from "./delivery.ts";
+import { deliveryOf } from "../../store/write/delivery.ts";
 import { readCatalog } from "../../fbc/pipeline/catalog.ts";
 import { createSources } from "../table.ts";
 import { DISK_FULL_EXIT_CODE, mountPathOf, type JobInput, TASK_VARIABLE } from "./task.ts";

@@ -5,7 +5,7 @@ import { DEFAULT_LIMITS } from "../../fbc/limits.ts";
 import { readCatalog } from "../../fbc/pipeline/catalog.ts";
 import type { Entry } from "../../fbc/pipeline/entry.ts";
 import { packTar } from "../../store/format/tar.ts";
-import { deliveryOf } from "./delivery.ts";
+import { deliveryOf } from "../../store/write/delivery.ts";
 
 /** These records were accepted once, perhaps under raised limits. */
 const limits = { ...DEFAULT_LIMITS, unpackedBytes: Number.MAX_SAFE_INTEGER, recordBytes: 2 ** 32, depth: 10_000 };

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
 import { sendJson } from "../../../src/server/http/respond.ts";
-import { deliveryOf } from "../../../src/unpack/job/delivery.ts";
+import { deliveryOf } from "../../../src/store/write/delivery.ts";
 import { Upload } from "../../../src/unpack/job/upload.ts";
 import { bulkyRecords, packsIn } from "../../support/archives.ts";
 import { canonicalLines, digestOf, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";

@@ -1,12 +1,12 @@
 import { MAX_HINTS } from "../../api/status.ts";
 import { firstFindings, isError } from "../../fbc/check/findings.ts";
 import type { SpooledCatalog } from "../../fbc/pipeline/catalog.ts";
-import { packLines } from "../../fbc/pipeline/chunks.ts";
-import type { SpooledChunk } from "../../fbc/pipeline/segments.ts";
+import { packLines } from "./chunks.ts";
+import type { SpooledChunk } from "../../fbc/pipeline/runs.ts";
 import { summarise } from "../../fbc/describe/summary.ts";
-import { type Contents, FILES, type FileName, type IndexLine, MANIFEST_ENTRY } from "../../store/format/contents.ts";
-import type { Delivered } from "../../store/format/manifest.ts";
-import type { TarEntry } from "../../store/format/tar.ts";
+import { type Contents, FILES, type FileName, type IndexLine, MANIFEST_ENTRY } from "../format/contents.ts";
+import type { Delivered } from "../format/manifest.ts";
+import type { TarEntry } from "../format/tar.ts";
 
 /** The chunks of a catalog that are not `held` already, and then its manifest. */
 export async function* deliveryOf(

@@ -1,6 +1,6 @@
 import type { Run } from "./batch.ts";
 import type { Refusal } from "../read/refusal.ts";
-import type { Extent } from "./spool.ts";
+import type { Extent } from "../../runtime/spool.ts";
 
 /** What became of one run: its canonical records, notes and chunks, by their place in the spool. */
 export interface Segment extends Extent {

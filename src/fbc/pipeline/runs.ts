@@ -8,8 +8,8 @@ import {
   type RunNotes,
   readBatch,
 } from "./batch.ts";
-import type { Segment } from "./piece.ts";
-import type { Extent, Spool } from "./spool.ts";
+import type { Segment } from "./file.ts";
+import type { Extent, Spool } from "../../runtime/spool.ts";
 
 /** A chunk whose compressed bytes are read only when they must be sent. */
 export interface SpooledChunk {

@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
 // oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
-import { type Chunk, chunkId, MAX_CHUNK_BYTES } from "../../store/format/chunk.ts";
+import { type Chunk, chunkId, MAX_CHUNK_BYTES } from "../format/chunk.ts";
 // oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
-import { deflateBlocks, joinAndRelease } from "../../store/format/deflate.ts";
+import { deflateBlocks, joinAndRelease } from "../format/deflate.ts";
 
 const MEAN_LINES_CHUNK_BYTES = 32 * 1024;
 const SAMPLE_BYTES = 1024;
