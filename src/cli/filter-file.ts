@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../api/failure.ts";
 import { packageFilter, selectedPackage } from "../api/spec.ts";
 import type { Selection } from "../fbc/filter/cut/package.ts";
 import { quote } from "../runtime/wording.ts";
-import { textOf } from "../runtime/text.ts";
+import { textOfFile } from "../runtime/text.ts";
 import { documentsIn, parseAs } from "../standalone/manifest-files.ts";
 import type { CatalogFlags } from "./flags/catalog.ts";
 import { UsageError } from "./usage-error.ts";
@@ -28,7 +28,7 @@ export async function selectionOf(source: string, flags: CatalogFlags): Promise<
   const bytes = await readFile(path).catch((error: unknown) => {
     throw new UsageError(`--filter names ${path}, which cannot be read (${codeOf(error)})`);
   });
-  const selection = inFile(path, () => selectionIn(documentsIn(path, textOf(bytes)), [source, counterpart]));
+  const selection = inFile(path, () => selectionIn(documentsIn(path, textOfFile(path, bytes)), [source, counterpart]));
   if (include && selection.include?.length) {
     throw new UsageError(`--include and ${path} both name the packages to keep; use one of the two, or --exclude`);
   }

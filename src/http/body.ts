@@ -4,7 +4,7 @@ import { textOf } from "../runtime/text.ts";
 /** Undefined when the bytes are not JSON of that shape. The parser's own message would quote them, secrets included. */
 export function parseJson<Schema extends z.ZodType>(schema: Schema, bytes: Buffer): z.output<Schema> | undefined {
   try {
-    return schema.safeParse(JSON.parse(textOf(bytes))).data;
+    return schema.safeParse(JSON.parse(textOf(bytes) ?? "")).data;
   } catch {
     return undefined;
   }

@@ -1,15 +1,25 @@
 import { TextDecoder } from "node:util";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 
-/**
- * The one rule about encodings. A file is UTF-16 if it starts with that byte-order mark, as PowerShell's `>` writes it,
- * or with an ASCII character beside a zero. No library tells the second from UTF-8.
- */
-export function encodingOf([first, second]: Uint8Array): "utf-8" | "utf-16le" | "utf-16be" {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return "utf-16le";
-  return (first === 0xfe && second === 0xff) || (first === 0 && second) ? "utf-16be" : "utf-8";
+export const SAVE_AS_UTF8 = "this is neither UTF-8 nor UTF-16 with a byte-order mark; save the file as UTF-8";
+
+/** The one rule about encodings: UTF-8, unless a file starts with another's byte-order mark. */
+export function decoderFor(head: Uint8Array): TextDecoder {
+  return new TextDecoder(getBOMEncoding(head) ?? "utf-8", { fatal: true });
 }
 
-/** A whole file that a person saved, without its byte-order mark. */
-export function textOf(bytes: Uint8Array): string {
-  return new TextDecoder(encodingOf(bytes)).decode(bytes);
+/** A whole file, without its byte-order mark. Undefined if it is no text, which UTF-16 with no mark shows by its zeros. */
+export function textOf(bytes: Uint8Array): string | undefined {
+  try {
+    const text = decoderFor(bytes).decode(bytes);
+    return text.includes("\0") ? undefined : text;
+  } catch {
+    return undefined;
+  }
+}
+
+export function textOfFile(name: string, bytes: Uint8Array): string {
+  const text = textOf(bytes);
+  if (text === undefined) throw new Error(`${name}: ${SAVE_AS_UTF8}`);
+  return text;
 }

@@ -5,7 +5,7 @@ import { CORE_SCHEMA, loadAll, type State, YAMLException } from "js-yaml";
 import * as z from "zod";
 import { codeOf, messageOf } from "../api/failure.ts";
 import { describeIssues } from "../api/fields.ts";
-import { textOf } from "../runtime/text.ts";
+import { textOfFile } from "../runtime/text.ts";
 import { type KeyPath, UnknownKey } from "../runtime/unknown-keys.ts";
 import { lineOfKey } from "./key-line.ts";
 import { isMispastedKey, pasteHint } from "./paste-faults.ts";
@@ -21,13 +21,13 @@ export type KubernetesObject = z.infer<typeof header>;
 
 /** A file, the YAML and JSON files directly in a folder, or `-` for standard input, as `kubectl apply -f` takes them. */
 export async function readManifestFiles(path: string): Promise<ManifestFiles> {
-  if (path === "-") return [["standard input", textOf(await buffer(process.stdin))]];
+  if (path === "-") return [["standard input", textOfFile("standard input", await buffer(process.stdin))]];
   const found = await stat(path).catch((error: unknown) => {
     throw codeOf(error) === "ENOENT" ? new Error(`${path} does not exist`) : error;
   });
   const names = found.isDirectory() ? (await readdir(path)).filter((name) => MANIFEST_NAME.test(name)) : undefined;
   const paths = names?.sort().map((name) => join(path, name)) ?? [path];
-  return Promise.all(paths.map(async (file) => [file, textOf(await readFile(file))]));
+  return Promise.all(paths.map(async (file) => [file, textOfFile(file, await readFile(file))]));
 }
 
 /** Visits each object, with lists taken apart and null fields left out. What `visit` throws gets the file and line. */

@@ -1,6 +1,6 @@
 import { readdir, readFile, realpath, stat } from "node:fs/promises";
 import { join } from "node:path";
-import { textOf } from "../runtime/text.ts";
+import { textOfFile } from "../runtime/text.ts";
 import { MANIFEST_NAME, type ManifestFiles } from "./manifest-files.ts";
 
 /**
@@ -21,7 +21,7 @@ export async function readManifestTree(root: string, isWanted: (text: string) =>
       const path = join(folder, name);
       if (await isFolder(path)) await walk(path);
       else if (MANIFEST_NAME.test(name) && (await isNew(path))) {
-        const text = textOf(await readFile(path));
+        const text = textOfFile(path, await readFile(path));
         if (isWanted(text)) files.push([path, text]);
       }
     }

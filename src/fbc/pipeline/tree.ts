@@ -55,8 +55,7 @@ export class Tree {
       const piece = "target" in leaf ? this.#follow(path, leaf.target) : leaf;
       if (name !== INDEX_IGNORE) files.push({ path, piece });
       else if (piece.text !== undefined) rules.add(path, piece.text);
-      else
-        faultyRules.push({ path, piece: refusedPiece("this must be a readable file of patterns, of at most 1 MiB") });
+      else faultyRules.push({ path, piece: refusedPiece("this must be a UTF-8 file of patterns, of at most 1 MiB") });
     });
     this.#root.clear();
     return [...faultyRules, ...files.filter(({ path }) => !rules.ignores(path))];

@@ -1,6 +1,6 @@
 import { isAscii, isUtf8 } from "node:buffer";
-import { TextDecoder } from "node:util";
-import { encodingOf } from "../../runtime/text.ts";
+import type { TextDecoder } from "node:util";
+import { decoderFor, SAVE_AS_UTF8 } from "../../runtime/text.ts";
 import { OR_IGNORE, Refused } from "./refusal.ts";
 
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
@@ -21,7 +21,8 @@ export class TextNormaliser {
       if (this.#head.length > 0) bytes = Buffer.concat([this.#head, bytes]);
       this.#head = last || bytes.length >= BYTE_ORDER_MARK.length ? undefined : bytes;
       if (this.#head) return Buffer.alloc(0);
-      if (encodingOf(bytes) !== "utf-8") this.#decoder = new TextDecoder(encodingOf(bytes), { fatal: true });
+      const decoder = decoderFor(bytes);
+      if (decoder.encoding !== "utf-8") this.#decoder = decoder;
       else if (BYTE_ORDER_MARK.equals(bytes.subarray(0, 3))) bytes = bytes.subarray(3);
     }
     return this.#withLineFeeds(this.#decoder ? toUtf8(this.#decoder, bytes, last) : bytes);
@@ -36,12 +37,11 @@ export class TextNormaliser {
   }
 }
 
-/** Invalid text ends in a zero, which the splitter refuses on the line where it stands. */
 function toUtf8(decoder: TextDecoder, bytes: Buffer, last: boolean): Buffer {
   try {
     return Buffer.from(decoder.decode(bytes, { stream: !last }));
   } catch {
-    return Buffer.from(`${new TextDecoder(decoder.encoding).decode(bytes).split("\ufffd")[0]}\0`);
+    throw notText(undefined);
   }
 }
 
@@ -53,6 +53,6 @@ export function decode(bytes: Buffer, firstLine: number): string {
   throw notText(firstLine + lines.findIndex((line) => !isUtf8(Buffer.from(line, "latin1"))));
 }
 
-export function notText(line: number): Refused {
-  return new Refused(line, `this is not valid UTF-8 or UTF-16 text; save the file as UTF-8, ${OR_IGNORE}`);
+export function notText(line: number | undefined): Refused {
+  return new Refused(line, `${SAVE_AS_UTF8}, ${OR_IGNORE}`);
 }

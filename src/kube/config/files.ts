@@ -4,7 +4,7 @@ import { delimiter, dirname, join, resolve } from "node:path";
 import { loadAll, YAMLException } from "js-yaml";
 import * as z from "zod";
 import { describeIssues } from "../../api/fields.ts";
-import { textOf } from "../../runtime/text.ts";
+import { textOfFile } from "../../runtime/text.ts";
 
 /** kubectl writes an empty list as null, and reads null and "" as absent. */
 const optional = <T extends z.ZodType>(schema: T): z.ZodType<z.infer<T> | undefined> =>
@@ -100,7 +100,7 @@ function read(path: string): Kubeconfig {
 /** A file's documents. */
 export function readYaml(path: string): unknown[] {
   try {
-    return loadAll(textOf(readFileSync(path)), null, { json: true });
+    return loadAll(textOfFile(path, readFileSync(path)), null, { json: true });
   } catch (error) {
     // The parser's own message quotes the file, which holds credentials.
     throw error instanceof YAMLException ? new Error(`${path}:${error.mark.line + 1}: ${error.reason}`) : error;

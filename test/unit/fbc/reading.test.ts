@@ -21,8 +21,6 @@ describe.each([
     ["after blank lines", `\n\n${text}`],
     ["as UTF-16LE", utf16(`\ufeff${text}`)],
     ["as UTF-16BE", utf16(`\ufeff${text}`).swap16()],
-    ["as UTF-16LE with no mark", utf16(text)],
-    ["as UTF-16BE with no mark", utf16(text).swap16()],
   ])("%s", async (_, content) => {
     expect(await read(content)).toBe(RECORDS);
   });
@@ -56,8 +54,10 @@ test.each([
 test.each([
   ["Latin-1", Buffer.from("schema: a\n---\nb: 1\nc: caf\xe9\n", "latin1"), /^c:4: .*save the file as UTF-8/],
   ["Latin-1 in JSON", Buffer.from('{\n"a": "caf\xe9"}', "latin1"), /^c:2: .*UTF-8/],
-  ["half a surrogate pair in UTF-16", utf16("\ufeffa: 1\nb: \ud83d\n"), /^c:2: .*UTF-8/],
-  ["UTF-16 cut in a character", utf16("\ufeffa: 1\nb: cd").subarray(0, -1), /^c:2: .*UTF-8/],
+  ["half a surrogate pair in UTF-16", utf16("\ufeffa: 1\nb: \ud83d\n"), /^c: .*UTF-8/],
+  ["UTF-16 cut in a character", utf16("\ufeffa: 1\nb: cd").subarray(0, -1), /^c: .*UTF-8/],
+  ["UTF-16LE with no mark", utf16(YAML), /^c:1: .*save the file as UTF-8/],
+  ["UTF-16BE with no mark", utf16(JSON_STREAM).swap16(), /^c:1: .*save the file as UTF-8/],
   ["a binary file", Buffer.from("\x89PNG\r\n\x1a\n\0\0", "latin1"), /^c:3: .*\.indexignore/],
   ["prose", "# Title\n\nSome words.\n", /^c:3: expected a record.*\.indexignore/],
   ["a YAML list", "- schema: a\n", /^c:1: .*put "---" between records/],
