@@ -7,7 +7,7 @@ export interface Extent {
   length: number;
 }
 
-const CHUNK_BYTES = 2 ** 20;
+const STREAM_BYTES = 2 ** 20;
 
 /**
  * One scratch file that only grows. It has no name, so nothing stays behind however the process ends.
@@ -39,23 +39,23 @@ export class Spool {
     return bytes;
   }
 
-  /** The extents end to end, in chunks of an even size. */
-  *chunks(extents: Iterable<Extent>): Generator<Buffer> {
-    let chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  /** The extents end to end, in buffers of an even size. */
+  *stream(extents: Iterable<Extent>): Generator<Buffer> {
+    let buffer = Buffer.allocUnsafeSlow(STREAM_BYTES);
     let filled = 0;
     for (const { offset, length } of extents) {
       for (let done = 0; done < length; ) {
-        const count = Math.min(length - done, CHUNK_BYTES - filled);
-        this.#fill(chunk.subarray(filled, filled + count), offset + done);
+        const count = Math.min(length - done, STREAM_BYTES - filled);
+        this.#fill(buffer.subarray(filled, filled + count), offset + done);
         done += count;
         filled += count;
-        if (filled < CHUNK_BYTES) continue;
-        yield chunk;
-        chunk = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+        if (filled < STREAM_BYTES) continue;
+        yield buffer;
+        buffer = Buffer.allocUnsafeSlow(STREAM_BYTES);
         filled = 0;
       }
     }
-    if (filled > 0) yield chunk.subarray(0, filled);
+    if (filled > 0) yield buffer.subarray(0, filled);
   }
 
   close(): void {

@@ -6,6 +6,7 @@ import { packTar } from "../../src/store/format/tar.ts";
 import { deliveryOf } from "../../src/store/write/delivery.ts";
 import { directoryEntries } from "../../src/unpack/sources/local/directory.ts";
 import { readCatalog } from "../../src/fbc/pipeline/catalog.ts";
+import { writeRevision } from "../../src/store/write/revision.ts";
 import { digestOf, temporaryDirectory } from "./catalogs.ts";
 import { untar } from "./untar.ts";
 
@@ -14,8 +15,8 @@ let scratch;
 export function pipelineOptions({ limits, ...rest } = {}) {
   scratch ??= temporaryDirectory();
   const worker = new URL("../../dist/parse-worker.cjs", import.meta.url);
-  const [signal, packing] = [new AbortController().signal, { version: "test", known: new Map() }];
-  return { scratch, worker, signal, packing, limits: { ...DEFAULT_LIMITS, ...limits }, ...rest };
+  const [signal, cache] = [new AbortController().signal, { version: "test", known: new Map() }];
+  return { scratch, worker, signal, cache, limits: { ...DEFAULT_LIMITS, ...limits }, ...rest };
 }
 
 export async function* streamOf(items) {
@@ -38,7 +39,7 @@ export const tarOf = (catalog, hints = [], held = new Set()) => packTar(delivery
  * `manifest`, the `files` that this names, and the `summary` that the server would note.
  */
 export async function unpack(entries, { hints = [], ...options } = {}) {
-  const catalog = await readCatalog(streamOf(entries), pipelineOptions(options));
+  const catalog = await writeRevision(streamOf(entries), pipelineOptions(options));
   try {
     const text = (await buffer(catalog.records())).toString();
     const archive = await buffer(tarOf(catalog, hints));
@@ -55,7 +56,7 @@ export async function unpack(entries, { hints = [], ...options } = {}) {
 
 /** For large catalogs: the `findings`, `graphs` and `digest` alone, with no archive. */
 export async function checkDirectory(directory, filter) {
-  const options = pipelineOptions({ filter, packing: undefined });
+  const options = pipelineOptions({ filter, cache: undefined });
   const catalog = await readCatalog(directoryEntries(directory, options.signal), options);
   try {
     const hash = createHash("sha256");

@@ -1,30 +1,39 @@
 import { setImmediate } from "node:timers/promises";
-// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
-import { release } from "../../store/format/deflate.ts";
+import { isBoundary } from "../../runtime/boundary.ts";
 import type { Document } from "../read/text-window.ts";
-import type { Run } from "./batch.ts";
-import { isBoundary } from "../../store/write/chunks.ts";
-import { Parsers } from "./parsers.ts";
-import { holdRefusal, type Piece, type Segment } from "./file.ts";
-import { emptySegment, type Segments } from "./runs.ts";
+import type { DocumentAt } from "./batch.ts";
+import { holdRefusal, type ParsedFile } from "./file.ts";
+import { Parsers, type Threads } from "./parsers.ts";
+import { emptyRun, type Run, type Runs } from "./runs.ts";
 import { limitExceeded } from "./unreadable.ts";
 
 const BATCH_BYTES = 2 ** 20;
 const BATCH_DOCUMENTS = 2000;
-/** A run is the unit of reuse, so this is about what an edit costs to parse and upload again. */
+/** Beside those that the parsers' threads hold. */
+const BATCHES_UNDER_WAY = 4;
+/** A run is the unit of reuse, so this is about what an edit costs to parse again. */
 const MEAN_RUN_BYTES = 128 * 1024;
 const MAX_RUN_BYTES = 384 * 1024;
 
-interface Batched {
-  piece: Piece;
-  segment: Segment;
-  run: Run;
+export interface BatcherOptions extends Threads {
+  /**
+   * Hears of each run that is parsed, in the order of arrival, though its file may yet turn out to be no part of the
+   * catalog. Its canonical `records` are valid until the promise settles, and reading waits if that takes long.
+   */
+  onParsed?: (run: Run, records: Uint8Array) => Promise<void>;
 }
 
-/** Cuts documents into runs, gathers those of any files into batches, and has them read. */
+interface Batched {
+  file: ParsedFile;
+  run: Run;
+  documents: DocumentAt[];
+}
+
+/** Cuts documents into runs, gathers those of any files into batches, and has them parsed. */
 export class Batcher {
-  readonly #segments: Segments;
+  readonly #runs: Runs;
   readonly #parsers: Parsers;
+  readonly #onParsed: BatcherOptions["onParsed"];
   readonly #underWay = new Set<Promise<void>>();
   /** Fresh buffers cost page faults and, by their number, full garbage collections. */
   readonly #spares: Buffer[] = [];
@@ -34,27 +43,29 @@ export class Batcher {
   #batchDocuments = 0;
   /** The run that is still growing. Its bytes follow the batch's, and its documents count from there. */
   #open: Batched | undefined;
+  #lastParsed: Promise<unknown> | undefined;
   #bytesUnderWay = 0;
   #recordBytes = 0;
   #failure: { error: unknown } | undefined;
 
-  constructor(segments: Segments, worker: URL | undefined) {
-    this.#segments = segments;
-    this.#parsers = new Parsers(segments.options, worker);
+  constructor(runs: Runs, options: BatcherOptions) {
+    this.#runs = runs;
+    this.#parsers = new Parsers(runs.options, options);
+    this.#onParsed = options.onParsed;
   }
 
   /** Copies the document. When the result is a promise, wait for it before adding more. */
-  add(piece: Piece, { format, line, bytes }: Document): Promise<void> | undefined {
-    if (this.#open?.piece !== piece) this.#closeRun();
+  add(file: ParsedFile, { format, line, bytes }: Document): Promise<void> | undefined {
+    if (this.#open?.file !== file) this.#closeRun();
     const start = this.#openBytes();
     const end = start + bytes.length;
     const full = this.#batchBytes + end > this.#buffer.length || this.#batchDocuments >= BATCH_DOCUMENTS;
     if (full) this.#send(Math.max(BATCH_BYTES, end));
     bytes.copy(this.#buffer, this.#batchBytes + start);
-    this.#open ??= { piece, segment: emptySegment(line), run: [] };
-    const count = this.#open.run.push({ format, line, start, end });
+    this.#open ??= { file, run: emptyRun(line), documents: [] };
+    const count = this.#open.documents.push({ format, line, start, end });
     if (end >= MAX_RUN_BYTES || count === BATCH_DOCUMENTS || isBoundary(bytes, MEAN_RUN_BYTES)) this.#closeRun();
-    return full ? this.#waitUntilBelow((2 * this.#parsers.threadCount + 1) * BATCH_BYTES) : undefined;
+    return full ? this.#waitUntilBelow((this.#parsers.capacity + BATCHES_UNDER_WAY) * BATCH_BYTES) : undefined;
   }
 
   async finish(): Promise<void> {
@@ -68,25 +79,22 @@ export class Batcher {
   }
 
   #openBytes(): number {
-    return this.#open?.run.at(-1)?.end ?? 0;
+    return this.#open?.documents.at(-1)?.end ?? 0;
   }
 
   #closeRun(): void {
     if (!this.#open) return;
-    const { piece, segment, run } = this.#open;
+    const { file, run, documents } = this.#open;
     const offset = this.#batchBytes;
     const bytes = this.#buffer.subarray(offset, offset + this.#openBytes());
     this.#open = undefined;
     // Unlike push, this leaves no spare room, which counts when there are half a million files.
-    piece.segments = piece.segments.concat(segment);
-    if (this.#segments.reuse(segment, bytes, run)) return;
-    this.#batch.push({
-      piece,
-      segment,
-      run: run.map((it) => ({ ...it, start: offset + it.start, end: offset + it.end })),
-    });
+    file.runs = file.runs.concat(run);
+    if (this.#runs.reuse(run, bytes, documents)) return;
+    const placed = documents.map((it) => ({ ...it, start: offset + it.start, end: offset + it.end }));
+    this.#batch.push({ file, run, documents: placed });
     this.#batchBytes += bytes.length;
-    this.#batchDocuments += run.length;
+    this.#batchDocuments += documents.length;
   }
 
   #send(nextBytes: number): void {
@@ -117,19 +125,29 @@ export class Batcher {
   }
 
   async #read(bytes: Buffer, batch: Batched[]): Promise<void> {
-    const { limits } = this.#segments.options;
-    const result = await this.#parsers.read({ bytes, runs: batch.map(({ run }) => run) });
+    const { limits } = this.#runs.options;
+    const parsing = this.#parsers.read({ bytes, runs: batch.map(({ documents }) => documents) });
+    const inTurn = Promise.all([parsing, this.#lastParsed]).then(([result]) => result);
+    this.#lastParsed = inTurn.then(
+      () => {},
+      () => {},
+    );
+    const result = await inTurn;
     this.#recordBytes += result.records.length;
     if (this.#recordBytes > limits.unpackedBytes) throw limitExceeded("unpackedBytes", limits);
-    this.#segments.fill(
-      batch.map(({ segment }) => segment),
+    this.#runs.fill(
+      batch.map(({ run }) => run),
       result,
     );
-    for (const [index, { piece }] of batch.entries()) {
-      const refusal = result.runs[index]?.refusal;
-      if (refusal) holdRefusal(piece, refusal);
-    }
-    release(result.packed);
+    let end = 0;
+    await Promise.all(
+      batch.map(async ({ file, run }, index) => {
+        const records = result.records.subarray(end, (end += run.length));
+        const refusal = result.runs[index]?.refusal;
+        if (refusal) holdRefusal(file, refusal);
+        else await this.#onParsed?.(run, records);
+      }),
+    );
     const { buffer } = result.records;
     if (buffer.byteLength === BATCH_BYTES) this.#spares.push(Buffer.from(buffer));
   }

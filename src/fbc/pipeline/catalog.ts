@@ -9,8 +9,8 @@ import type { PackageGraph } from "../graph/graph.ts";
 import type { Entry } from "./entry.ts";
 import { type IntakeOptions, takeIn } from "./intake.ts";
 import { narrow } from "./narrow.ts";
-import type { Segment } from "./file.ts";
-import { type Packing, Segments } from "./runs.ts";
+import type { Cache } from "./cache.ts";
+import { type Run, Runs } from "./runs.ts";
 import { Spool } from "../../runtime/spool.ts";
 import type { CatalogFile } from "./tree.ts";
 import { limitExceeded, UnreadableFiles } from "./unreadable.ts";
@@ -19,7 +19,10 @@ export interface CatalogOptions extends IntakeOptions {
   /** A directory for temporary files. */
   scratch: string;
   filter?: Selection;
-  packing?: Packing;
+  /** Runs that it knows are not parsed, unless their records are asked for. */
+  cache?: Cache;
+  /** Hears which runs make up the records, before the rules across them are checked. */
+  onServed?: (served: Run[], runs: Runs) => Promise<void>;
 }
 
 /** A catalog that has been read and checked. */
@@ -34,46 +37,46 @@ export interface CheckedCatalog {
   dispose: () => Promise<void>;
 }
 
-/** The same, with what it takes to upload it. */
+/** The same, run by run. */
 export interface SpooledCatalog extends CheckedCatalog {
-  segments: Segments;
-  /** The segments of its records, in order. */
-  served: Segment[];
-  /** The segments as they were read, before any package was narrowed. */
-  read: Segment[];
+  runs: Runs;
+  /** The runs of its records, in order. */
+  served: Run[];
+  /** The runs as they were read, before any package was narrowed. */
+  read: Run[];
 }
 
-const SEGMENTS_BETWEEN_PAUSES = 200;
+const RUNS_BETWEEN_PAUSES = 200;
 
 /** A broken rule is a finding; only what cannot be read is a Failure. */
 export async function readCatalog(entries: AsyncIterable<Entry>, options: CatalogOptions): Promise<SpooledCatalog> {
   const spool = new Spool(options.scratch);
   try {
-    const segments = new Segments(spool, options, options.packing);
-    const taken = await takeIn(entries, segments, options);
-    const [refused, ...others] = taken.flatMap(({ path, piece }) =>
-      piece.refusal ? { ...piece.refusal, file: path } : [],
+    const runs = new Runs(spool, options, options.cache);
+    const taken = await takeIn(entries, runs, options);
+    const [refused, ...others] = taken.flatMap(({ path, parsed }) =>
+      parsed.refusal ? { ...parsed.refusal, file: path } : [],
     );
     if (refused) {
       const faulty = [refused, ...others].map(({ file }) => file);
-      throw new UnreadableFiles(refused, others, wrongDirectory(taken, segments, faulty));
+      throw new UnreadableFiles(refused, others, wrongDirectory(taken, runs, faulty));
     }
-    const read = taken.flatMap(({ piece }) => piece.segments);
+    const read = taken.flatMap(({ parsed }) => parsed.runs);
     // Links repeat a file's records at no cost to the source.
     if (read.reduce((sum, { length }) => sum + length, 0) > options.limits.unpackedBytes) {
       throw limitExceeded("unpackedBytes", options.limits);
     }
-    const { files, findings: ofCuts } = narrow(taken, segments, options.filter);
-    const served = files.flatMap(({ piece }) => piece.segments);
-    await options.packing?.onRecords?.(served.flatMap((segment) => segments.chunksOf(segment)));
-    const { findings, packages } = await check(files, segments, options);
+    const { files, findings: ofCuts } = narrow(taken, runs, options.filter);
+    const served = files.flatMap(({ parsed }) => parsed.runs);
+    await options.onServed?.(served, runs);
+    const { findings, packages } = await check(files, runs, options);
     return {
-      findings: withFindingsOfCuts(withoutEchoes(findings, files, segments), ofCuts),
+      findings: withFindingsOfCuts(withoutEchoes(findings, files, runs), ofCuts),
       graphs: packages.map(({ graph }) => graph),
       packages,
-      records: () => Readable.from(segments.readAll(served), { objectMode: false }),
+      records: () => Readable.from(runs.readAll(served), { objectMode: false }),
       dispose: async () => spool.close(),
-      segments,
+      runs,
       served,
       read,
     };
@@ -84,13 +87,13 @@ export async function readCatalog(entries: AsyncIterable<Entry>, options: Catalo
 }
 
 /** A wrong directory or a template breaks hundreds of rules, which would hide the cause. */
-function withoutEchoes(findings: Finding[], files: CatalogFile[], segments: Segments): Finding[] {
+function withoutEchoes(findings: Finding[], files: CatalogFile[], runs: Runs): Finding[] {
   const filesWith = (...rules: string[]): string[] => [
     ...new Set(findings.flatMap(({ rule, file }) => (rules.includes(rule) && file) || [])),
   ];
   const faulty = filesWith("record-missing-schema", "catalog-template");
   const isSuspect = faulty.length > 0 || filesWith("package-duplicate").length > 0;
-  const cause = isSuspect ? wrongDirectory(files, segments, faulty) : undefined;
+  const cause = isSuspect ? wrongDirectory(files, runs, faulty) : undefined;
   if (cause) return [cause];
   const templates = new Map(
     findings.toReversed().flatMap((it) => (it.rule === "catalog-template" ? [[it.file, it]] : [])),
@@ -108,40 +111,38 @@ function withFindingsOfCuts(findings: Finding[], ofCuts: Finding[]): Finding[] {
 
 async function check(
   files: CatalogFile[],
-  segments: Segments,
+  runs: Runs,
   { filter = {}, signal }: CatalogOptions,
 ): Promise<{ findings: Finding[]; packages: CheckedPackage[] }> {
   const checker = new Checker();
   const audit = new FilterAudit(filter);
-  await forEachSegment(files, signal, (file, segment) => {
-    const { records, dependencies = [] } = segments.notesOf(segment);
+  await forEachRun(files, signal, (file, run) => {
+    const { records, dependencies = [] } = runs.factsOf(run);
     for (const record of records) checker.announce(record);
-    for (const each of dependencies) audit.add(file, { ...each, line: segment.line + each.line });
+    for (const each of dependencies) audit.add(file, { ...each, line: run.line + each.line });
   });
-  await forEachSegment(files, signal, (file, segment) => {
+  await forEachRun(files, signal, (file, run) => {
     let end = 0;
-    for (const record of segments.notesOf(segment).records) {
+    for (const record of runs.factsOf(run).records) {
       const extent = { offset: end, length: record.length };
       end += record.length;
-      checker.add(
-        Object.assign(record, { file, line: segment.line + record.line, read: () => segments.read(segment, extent) }),
-      );
+      checker.add({ ...record, file, line: run.line + record.line, read: () => runs.read(run, extent) });
     }
   });
   const { findings, packages } = checker.finish();
   return { findings: [...findings, ...audit.warnings()], packages };
 }
 
-async function forEachSegment(
+async function forEachRun(
   files: Iterable<CatalogFile>,
   signal: AbortSignal,
-  visit: (file: string, segment: Segment) => void,
+  visit: (file: string, run: Run) => void,
 ): Promise<void> {
   let count = 0;
-  for (const { path, piece } of files) {
-    for (const segment of piece.segments) {
-      visit(path, segment);
-      if (++count % SEGMENTS_BETWEEN_PAUSES > 0) continue;
+  for (const { path, parsed } of files) {
+    for (const run of parsed.runs) {
+      visit(path, run);
+      if (++count % RUNS_BETWEEN_PAUSES > 0) continue;
       // Lets an abort through.
       await setImmediate();
       signal.throwIfAborted();

@@ -1,23 +1,9 @@
-import type { Run } from "./batch.ts";
 import type { Refusal } from "../read/refusal.ts";
-import type { Extent } from "../../runtime/spool.ts";
+import type { Run } from "./runs.ts";
 
-/** What became of one run: its canonical records, notes and chunks, by their place in the spool. */
-export interface Segment extends Extent {
-  notesOffset: number;
-  notesLength: number;
-  packedOffset: number;
-  /** The run's first line in its file. */
-  line: number;
-  /** A hash of all that its notes depend on. */
-  key: string | undefined;
-  /** Set while the notes are an earlier Job's, and there are no records or chunks. */
-  unparsed: { text: Extent; run: Run } | undefined;
-}
-
-/** What became of one file. */
-export interface Piece {
-  segments: Segment[];
+/** What became of a file's content. Links share it. */
+export interface ParsedFile {
+  runs: Run[];
   /** Raised only if the file turns out to be part of the catalog. */
   refusal?: Refusal;
   /** Kept of a file that may be an `.indexignore` or the target of one. */
@@ -25,10 +11,10 @@ export interface Piece {
 }
 
 /** Parts of a file are read in any order; the earliest fault is the one to tell. */
-export function holdRefusal(piece: Piece, refusal: Refusal): void {
-  if (!piece.refusal || (refusal.line ?? 0) < (piece.refusal.line ?? 0)) piece.refusal = refusal;
+export function holdRefusal(file: ParsedFile, refusal: Refusal): void {
+  if (!file.refusal || (refusal.line ?? 0) < (file.refusal.line ?? 0)) file.refusal = refusal;
 }
 
-export function refusedPiece(message: string): Piece {
-  return { segments: [], refusal: { reason: "UnreadableCatalog", message } };
+export function refusedFile(message: string): ParsedFile {
+  return { runs: [], refusal: { reason: "UnreadableCatalog", message } };
 }

@@ -4,9 +4,9 @@ import { textOf } from "../../runtime/text.ts";
 import { refusalOf } from "../read/refusal.ts";
 import { Splitter } from "../read/splitter.ts";
 import { type Entry, isLitter } from "./entry.ts";
-import { Batcher } from "./batcher.ts";
-import { holdRefusal, type Piece } from "./file.ts";
-import type { Segments } from "./runs.ts";
+import { Batcher, type BatcherOptions } from "./batcher.ts";
+import { holdRefusal, type ParsedFile } from "./file.ts";
+import type { Runs } from "./runs.ts";
 import { type CatalogFile, Tree } from "./tree.ts";
 import { limitExceeded } from "./unreadable.ts";
 
@@ -16,10 +16,8 @@ export interface Progress {
   bytes: number;
 }
 
-export interface IntakeOptions {
+export interface IntakeOptions extends BatcherOptions {
   limits: Limits;
-  /** The built parse-worker.cjs. Without it, all is parsed on this thread. */
-  worker?: URL;
   signal: AbortSignal;
   /** Called for every chunk, so it must be cheap. */
   onProgress?: (progress: Progress) => void;
@@ -28,13 +26,13 @@ export interface IntakeOptions {
 const MAX_IGNORE_FILE_BYTES = 2 ** 20;
 const NOTHING = new Uint8Array();
 
-/** Turns each file into a piece as it arrives, and gives those that are part of the catalog in the end. */
+/** Parses each file as it arrives, and gives those that are part of the catalog in the end. */
 export async function takeIn(
   entries: AsyncIterable<Entry>,
-  segments: Segments,
+  runs: Runs,
   options: IntakeOptions,
 ): Promise<CatalogFile[]> {
-  const batcher = new Batcher(segments, options.worker);
+  const batcher = new Batcher(runs, options);
   try {
     // A source that has stalled must not delay an abort.
     return await untilAborted(new Intake(batcher, options).run(entries), options.signal);
@@ -72,8 +70,8 @@ class Intake {
     return this.#tree.takeFiles();
   }
 
-  async #readFile(path: string, content: AsyncIterable<Uint8Array>): Promise<Piece> {
-    const piece: Piece = { segments: [] };
+  async #readFile(path: string, content: AsyncIterable<Uint8Array>): Promise<ParsedFile> {
+    const parsed: ParsedFile = { runs: [] };
     const splitter = new Splitter(this.#options.limits);
     // An .indexignore may be a link to a .gitignore or the like.
     let kept: Uint8Array[] | undefined = path.endsWith("ignore") ? [] : undefined;
@@ -83,26 +81,26 @@ class Intake {
         this.#countBytes(chunk.length);
         if (this.#bytes - before > MAX_IGNORE_FILE_BYTES) kept = undefined;
         kept?.push(chunk);
-        await this.#split(piece, splitter, chunk, false);
+        await this.#split(parsed, splitter, chunk, false);
       }
     } catch (error) {
-      holdRefusal(piece, refusalOf(error));
-      return piece;
+      holdRefusal(parsed, refusalOf(error));
+      return parsed;
     }
-    await this.#split(piece, splitter, NOTHING, true);
-    if (kept) piece.text = textOf(Buffer.concat(kept));
-    return piece;
+    await this.#split(parsed, splitter, NOTHING, true);
+    if (kept) parsed.text = textOf(Buffer.concat(kept));
+    return parsed;
   }
 
-  async #split(piece: Piece, splitter: Splitter, chunk: Uint8Array, last: boolean): Promise<void> {
-    if (piece.refusal) return;
+  async #split(parsed: ParsedFile, splitter: Splitter, chunk: Uint8Array, last: boolean): Promise<void> {
+    if (parsed.refusal) return;
     try {
       for (const document of splitter.push(chunk, last)) {
-        const busy = this.#batcher.add(piece, document);
+        const busy = this.#batcher.add(parsed, document);
         if (busy) await busy;
       }
     } catch (error) {
-      holdRefusal(piece, refusalOf(error));
+      holdRefusal(parsed, refusalOf(error));
     }
   }
 

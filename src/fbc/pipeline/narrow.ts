@@ -4,20 +4,20 @@ import { type Cut, cutPackage, listOf, type Outline, type Selection } from "../f
 import { fateOf } from "../filter/cut/records.ts";
 import type { Fields } from "../read/canonical.ts";
 import { quote } from "../../runtime/wording.ts";
-import { type RecordNote, type RunNotes, readBatch } from "./batch.ts";
-import type { Segment } from "./file.ts";
-import type { Segments } from "./runs.ts";
+import { type RecordFacts, type RunFacts, readBatch } from "./batch.ts";
+
+import type { Run, Runs } from "./runs.ts";
 import type { CatalogFile } from "./tree.ts";
 
 /** Applies `select` and `headsOnly`. They need whole packages, so unlike `include` they come after reading. */
 export function narrow(
   files: CatalogFile[],
-  segments: Segments,
+  runs: Runs,
   selection: Selection = {},
 ): { files: CatalogFile[]; findings: Finding[] } {
   const { select = [], headsOnly } = selection;
   if (!headsOnly && select.length === 0) return { files, findings: [] };
-  const outlines = outlinesOf(files, segments);
+  const outlines = outlinesOf(files, runs);
   const findings = select
     .filter(({ name }) => !outlines.has(name))
     .map(({ name }) => unknownPackage(name, [...outlines.keys()]));
@@ -26,18 +26,18 @@ export function narrow(
     if (headsOnly || select.some(({ name }) => name === outline.name))
       cuts.set(outline.name, cutPackage(outline, selection, findings));
   }
-  const narrowed = files.map(({ path, piece }) => ({
+  const narrowed = files.map(({ path, parsed }) => ({
     path,
-    piece: { segments: piece.segments.map((segment) => cutSegment(segment, segments, cuts)) },
+    parsed: { runs: parsed.runs.map((run) => cutRun(run, runs, cuts)) },
   }));
   return { files: narrowed, findings };
 }
 
 /** Of the packages that have channels. */
-function outlinesOf(files: CatalogFile[], segments: Segments): Map<string, Outline> {
+function outlinesOf(files: CatalogFile[], runs: Runs): Map<string, Outline> {
   const outlines = new Map<string, Outline>();
-  for (const segment of files.flatMap(({ piece }) => piece.segments)) {
-    for (const record of segments.notesOf(segment).records) {
+  for (const run of files.flatMap(({ parsed }) => parsed.runs)) {
+    for (const record of runs.factsOf(run).records) {
       const name = packageOf(record);
       const outline: Outline = outlines.get(name) ?? { name, channels: new Map(), versions: new Map() };
       outlines.set(name, outline);
@@ -62,26 +62,26 @@ function unknownPackage(name: string, known: string[]): Finding {
   };
 }
 
-function cutSegment(segment: Segment, segments: Segments, cuts: ReadonlyMap<string, Cut>): Segment {
-  const { records, dependencies } = segments.notesOf(segment);
+function cutRun(run: Run, runs: Runs, cuts: ReadonlyMap<string, Cut>): Run {
+  const { records, dependencies } = runs.factsOf(run);
   let end = 0;
-  const judged = records.map((note) => {
-    const cut = cuts.get(packageOf(note));
-    const extent = { offset: end, length: note.length };
-    end += note.length;
-    return { note, extent, fate: cut ? fateOf(note, cut) : "keep" };
+  const judged = records.map((record) => {
+    const cut = cuts.get(packageOf(record));
+    const extent = { offset: end, length: record.length };
+    end += record.length;
+    return { record, extent, fate: cut ? fateOf(record, cut) : "keep" };
   });
-  if (judged.every(({ fate }) => fate === "keep")) return segment;
-  const kept = judged.flatMap(({ note, extent, fate }) => {
+  if (judged.every(({ fate }) => fate === "keep")) return run;
+  const kept = judged.flatMap(({ record, extent, fate }) => {
     if (fate === "drop") return [];
-    const bytes = segments.read(segment, extent);
+    const bytes = runs.read(run, extent);
     return typeof fate === "function"
-      ? rewritten(fate(JSON.parse(bytes.toString())), note.line, segments)
-      : { note, bytes };
+      ? rewritten(fate(JSON.parse(bytes.toString())), record.line, runs)
+      : { record, bytes };
   });
-  const keptLines = new Set(kept.map(({ note }) => note.line));
-  return segments.make(segment.line, Buffer.concat(kept.map(({ bytes }) => bytes)), {
-    records: kept.map(({ note }) => note),
+  const keptLines = new Set(kept.map(({ record }) => record.line));
+  return runs.make(run.line, Buffer.concat(kept.map(({ bytes }) => bytes)), {
+    records: kept.map(({ record }) => record),
     dependencies: dependencies?.map((each) =>
       keptLines.has(each.line) ? each : { ...each, kept: false, requires: [] },
     ),
@@ -91,13 +91,13 @@ function cutSegment(segment: Segment, segments: Segments, cuts: ReadonlyMap<stri
 function rewritten(
   fields: Fields,
   line: number,
-  { options: { limits } }: Segments,
-): { note: RecordNote; bytes: Buffer }[] {
+  { options: { limits } }: Runs,
+): { record: RecordFacts; bytes: Buffer }[] {
   const bytes = Buffer.from(JSON.stringify(fields));
   const { records, runs } = readBatch(
     { bytes, runs: [[{ format: "json", line, start: 0, end: bytes.length }]] },
     { limits },
   );
-  const notes = runs.flatMap((run) => (JSON.parse(run.notes) as RunNotes).records);
-  return notes.map((note) => ({ note: { ...note, line }, bytes: Buffer.from(records) }));
+  const facts = runs.flatMap((run) => (JSON.parse(run.facts) as RunFacts).records);
+  return facts.map((record) => ({ record: { ...record, line }, bytes: Buffer.from(records) }));
 }

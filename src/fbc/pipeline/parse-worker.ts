@@ -8,8 +8,6 @@ workerpool.worker({
   read(batch: Batch, options: ReadOptions) {
     const result = readBatch(batch, options, spare);
     spare = Buffer.from(batch.bytes.buffer);
-    // A small buffer lies in Node's shared pool, which cannot be given away.
-    const owned = result.packed.length > Buffer.poolSize ? [result.packed.buffer] : [];
-    return new workerpool.Transfer(result, [result.records.buffer, ...owned]);
+    return new workerpool.Transfer(result, [result.records.buffer]);
   },
 });

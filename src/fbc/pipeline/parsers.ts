@@ -7,33 +7,50 @@ import { usableCpus } from "./cpus.ts";
 /** Less than this is parsed sooner than a thread starts. */
 const BYTES_WORTH_THREADS = 2 * 2 ** 20;
 /** More wait for the one thread that feeds them, and each costs memory. */
-const MAX_THREADS = 3;
+const MAX_THREADS = 2;
 /** A quarter of V8's default. Twice this saves a tenth of the time, but takes a huge catalog close to 300 MiB. */
 const YOUNG_GENERATION_MB = 12;
 
-/** Reads batches: on this thread while the input is small, and then on worker threads. */
+/** One to work on, and one for which a thread need not wait. */
+const BATCHES_PER_THREAD = 2;
+
+export interface Threads {
+  /** The built parse-worker.cjs. Without it, all is parsed on this thread. */
+  worker?: URL;
+  /** How many cores the caller keeps busy with the records meanwhile. */
+  busyCores?: number;
+}
+
+/** Parses batches on a worker thread for each spare core, and on this thread when those are busy or not worth it. */
 export class Parsers {
-  readonly threadCount = Math.min(usableCpus(), MAX_THREADS);
+  /** How many batches the threads take at once. */
+  readonly capacity: number;
+  readonly #threadCount: number;
   readonly #options: ReadOptions;
   readonly #worker: URL | undefined;
   #pool: Promise<Pool> | undefined;
+  #inPool = 0;
   #bytes = 0;
+  #spare: Buffer | undefined;
   #stopped = false;
 
-  constructor(options: ReadOptions, worker: URL | undefined) {
+  constructor(options: ReadOptions, { worker, busyCores = 0 }: Threads) {
     this.#options = options;
-    this.#worker = worker;
+    this.#threadCount = Math.max(0, Math.min(usableCpus() - 1 - busyCores, MAX_THREADS));
+    this.#worker = this.#threadCount > 0 ? worker : undefined;
+    this.capacity = BATCHES_PER_THREAD * this.#threadCount;
   }
 
   /** The batch's buffer is given away. */
   async read(batch: Batch): Promise<BatchResult> {
     this.#bytes += batch.bytes.length;
-    const wantsThreads = !this.#stopped && this.threadCount > 1 && this.#bytes > BYTES_WORTH_THREADS;
-    if (this.#worker && wantsThreads) this.#pool ??= this.#start(this.#worker);
+    if (this.#worker && !this.#stopped && this.#bytes > BYTES_WORTH_THREADS) this.#pool ??= this.#start(this.#worker);
     const pool = await this.#pool;
     if (this.#stopped) throw new Error("the parsers have been stopped");
-    if (!pool) return readBatch(batch, this.#options);
-    return pool.exec("read", [batch, this.#options], { transfer: [batch.bytes.buffer] }).catch(explain);
+    if (pool && this.#inPool < this.capacity) return this.#readIn(pool, batch);
+    const result = readBatch(batch, this.#options, this.#spare);
+    this.#spare = Buffer.from(batch.bytes.buffer);
+    return result;
   }
 
   async stop(): Promise<void> {
@@ -41,12 +58,21 @@ export class Parsers {
     await (await this.#pool)?.terminate(true);
   }
 
+  async #readIn(pool: Pool, batch: Batch): Promise<BatchResult> {
+    this.#inPool++;
+    try {
+      return await pool.exec("read", [batch, this.#options], { transfer: [batch.bytes.buffer] }).catch(explain);
+    } finally {
+      this.#inPool--;
+    }
+  }
+
   async #start(worker: URL): Promise<Pool> {
     const { default: workerpool } = await import("workerpool");
     return workerpool.pool(fileURLToPath(worker), {
       workerType: "thread",
-      minWorkers: this.threadCount,
-      maxWorkers: this.threadCount,
+      minWorkers: this.#threadCount,
+      maxWorkers: this.#threadCount,
       workerThreadOpts: { resourceLimits: { maxYoungGenerationSizeMb: YOUNG_GENERATION_MB } },
     });
   }

@@ -1,159 +1,108 @@
-import { createHash } from "node:crypto";
-import {
-  type BatchResult,
-  type ChunkNote,
-  packRun,
-  type ReadOptions,
-  type Run,
-  type RunNotes,
-  readBatch,
-} from "./batch.ts";
-import type { Segment } from "./file.ts";
 import type { Extent, Spool } from "../../runtime/spool.ts";
+import { type BatchResult, type DocumentAt, type ReadOptions, type RunFacts, readBatch } from "./batch.ts";
+import { type Cache, cacheKey } from "./cache.ts";
 
-/** A chunk whose compressed bytes are read only when they must be sent. */
-export interface SpooledChunk {
-  id: string;
-  bytes: number;
-  packedBytes: number;
-  read: () => Buffer;
+/** Documents that follow each other in one file, and are parsed and cached together. Its extent is its records'. */
+export interface Run extends Extent {
+  factsOffset: number;
+  factsLength: number;
+  /** Its first line in its file. */
+  line: number;
+  /** Where a cache has its facts. */
+  key: string | undefined;
+  /** Set while its facts are from the cache, and it has no records. */
+  unparsed: { text: Extent; documents: DocumentAt[] } | undefined;
 }
 
-/** What a Job adds to reading: it makes chunks, and does not parse again what an earlier Job has. */
-export interface Packing {
-  /** Changes with the code that parses, checks and compresses. */
-  version: string;
-  /** The earlier Job's notes, by key. */
-  known: ReadonlyMap<string, string>;
-  /** Hears of each chunk as soon as it is made. */
-  onChunk?: (chunk: SpooledChunk) => void;
-  /** Hears which chunks make up the records, before the rules across them are checked. */
-  onRecords?: (chunks: SpooledChunk[]) => Promise<void>;
-}
+/** As JSON; a large catalog has half as much. Facts beyond this are read from the spool each time. */
+const MAX_FACTS_IN_MEMORY = 4 * 2 ** 20;
 
-/** Keeps the segments' records, notes and chunks in the spool. */
-export class Segments {
+/** Keeps the runs' records and facts in the spool. */
+export class Runs {
   readonly options: ReadOptions;
   readonly #spool: Spool;
-  readonly #packing: Packing | undefined;
-  readonly #context: string;
+  readonly #cache: Cache | undefined;
+  readonly #facts = new Map<Run, RunFacts>();
+  #factsInMemory = 0;
 
-  constructor(spool: Spool, { limits, filter }: ReadOptions, packing: Packing | undefined) {
+  constructor(spool: Spool, { limits, filter }: ReadOptions, cache: Cache | undefined) {
     this.#spool = spool;
-    this.#packing = packing;
-    this.options = {
-      limits,
-      filter: { include: filter?.include, exclude: filter?.exclude },
-      pack: packing !== undefined,
-    };
-    this.#context = JSON.stringify([packing?.version, this.options]);
+    this.#cache = cache;
+    this.options = { limits, filter: { include: filter?.include, exclude: filter?.exclude } };
   }
 
-  /** The key under which a later Job finds what was worked out from these parts. */
-  keyOf(...parts: (string | Buffer)[]): string {
-    const hash = createHash("sha256").update(this.#context);
-    for (const part of parts) hash.update(part);
-    return hash.digest().toString("base64url", 0, 18);
-  }
-
-  known(key: string): string | undefined {
-    return this.#packing?.known.get(key);
-  }
-
-  /** Gives the segment its key and, if an earlier Job has read the same run, its notes. The run starts at 0. */
-  reuse(segment: Segment, bytes: Buffer, run: Run): boolean {
-    if (!this.#packing) return false;
-    const shape = run.map(({ format, line, end }) => [format, line - segment.line, end]);
-    segment.key = this.keyOf(JSON.stringify(shape), bytes);
-    const notes = this.known(segment.key);
-    if (notes === undefined) return false;
-    const length = (JSON.parse(notes) as RunNotes).records.reduce((sum, record) => sum + record.length, 0);
-    Object.assign(segment, { length, unparsed: { text: this.#spool.append(bytes), run } }, this.#spoolNotes(notes));
+  /** Gives the run its key and, if the cache has them, its facts. The documents start at 0. */
+  reuse(run: Run, bytes: Buffer, documents: DocumentAt[]): boolean {
+    if (!this.#cache) return false;
+    const shape = documents.map(({ format, line, end }) => [format, line - run.line, end]);
+    run.key = cacheKey(this.#cache, JSON.stringify([this.options, shape]), bytes);
+    const facts = this.#cache.known.get(run.key);
+    if (facts === undefined) return false;
+    this.#spoolFacts(run, facts);
+    run.length = this.#parseFacts(run, facts).records.reduce((sum, { length }) => sum + length, 0);
+    run.unparsed = { text: this.#spool.append(bytes), documents };
     return true;
   }
 
-  /** Takes in what a batch came to. It has a run for each segment. */
-  fill(segments: Segment[], { records, packed, runs }: BatchResult): void {
-    let { offset } = this.#spool.append(records);
-    let packedOffset = this.#spool.append(packed).offset;
-    for (const [index, { recordBytes: length, notes, chunks }] of runs.entries()) {
-      Object.assign(
-        segments[index] ?? {},
-        { offset, length, packedOffset, unparsed: undefined },
-        this.#spoolNotes(notes),
-      );
-      for (const chunk of this.#located(chunks, packedOffset)) {
-        this.#packing?.onChunk?.(chunk);
-        packedOffset += chunk.packedBytes;
-      }
+  /** Takes in what a batch of these runs came to. */
+  fill(runs: Run[], result: BatchResult): void {
+    let { offset } = this.#spool.append(result.records);
+    for (const [index, run] of runs.entries()) {
+      const { recordBytes: length = 0, facts = "" } = result.runs[index] ?? {};
+      Object.assign(run, { offset, length, unparsed: undefined });
+      this.#spoolFacts(run, facts);
       offset += length;
     }
   }
 
-  /** A segment of records that are canonical already. */
-  make(line: number, records: Buffer, notes: RunNotes): Segment {
-    const segment = emptySegment(line);
-    const packed = Buffer.concat(this.#packing ? packRun(records, notes).map(({ data }) => data) : []);
-    const run = { recordBytes: records.length, notes: JSON.stringify(notes), chunks: notes.chunks ?? [] };
-    this.fill([segment], { records, packed, runs: [run] });
-    return segment;
+  /** A run of records that are canonical already. */
+  make(line: number, records: Buffer, facts: RunFacts): Run {
+    const run = emptyRun(line);
+    this.fill([run], { records, runs: [{ recordBytes: records.length, facts: JSON.stringify(facts) }] });
+    return run;
   }
 
-  notesText({ notesOffset, notesLength }: Segment): string {
-    return this.#spool.read({ offset: notesOffset, length: notesLength }).toString();
+  /** As a cache takes them. */
+  factsText({ factsOffset, factsLength }: Run): string {
+    return this.#spool.read({ offset: factsOffset, length: factsLength }).toString();
   }
 
-  notesOf(segment: Segment): RunNotes {
-    return JSON.parse(this.notesText(segment));
+  /** They may be shared, so leave them as they are. */
+  factsOf(run: Run): RunFacts {
+    return this.#facts.get(run) ?? this.#parseFacts(run, this.factsText(run));
   }
 
   /** Some or all of its canonical records. */
-  read(segment: Segment, part: Extent = { offset: 0, length: segment.length }): Buffer {
-    this.parse(segment);
-    return this.#spool.read({ offset: segment.offset + part.offset, length: part.length });
+  read(run: Run, part: Extent = { offset: 0, length: run.length }): Buffer {
+    this.#parse(run);
+    return this.#spool.read({ offset: run.offset + part.offset, length: part.length });
   }
 
   /** The canonical records of many, end to end. */
-  readAll(segments: Segment[]): Iterable<Buffer> {
-    for (const segment of segments) this.parse(segment);
-    return this.#spool.chunks(segments);
+  readAll(runs: Run[]): Iterable<Buffer> {
+    for (const run of runs) this.#parse(run);
+    return this.#spool.stream(runs);
   }
 
-  /** They can be read only once the segment has been parsed. */
-  chunksOf(segment: Segment): SpooledChunk[] {
-    return this.#located(this.notesOf(segment).chunks ?? [], segment.packedOffset);
+  /** Parses a cached run after all, because its records are needed. */
+  #parse(run: Run): void {
+    if (!run.unparsed) return;
+    const { text, documents } = run.unparsed;
+    this.fill([run], readBatch({ bytes: this.#spool.read(text), runs: [documents] }, this.options));
   }
 
-  /** Parses a reused segment after all, because its records are needed. */
-  parse(segment: Segment): void {
-    const { text, run } = segment.unparsed ?? {};
-    if (text && run) this.fill([segment], readBatch({ bytes: this.#spool.read(text), runs: [run] }, this.options));
+  #parseFacts(run: Run, text: string): RunFacts {
+    const facts: RunFacts = JSON.parse(text);
+    this.#factsInMemory += text.length;
+    if (this.#factsInMemory <= MAX_FACTS_IN_MEMORY) this.#facts.set(run, facts);
+    return facts;
   }
 
-  #located(chunks: ChunkNote[], packedOffset: number): SpooledChunk[] {
-    let end = packedOffset;
-    return chunks.map(([id, bytes, packedBytes]) => {
-      const extent = { offset: end, length: packedBytes };
-      end += packedBytes;
-      return { id, bytes, packedBytes, read: () => this.#spool.read(extent) };
-    });
-  }
-
-  #spoolNotes(notes: string): Pick<Segment, "notesOffset" | "notesLength"> {
-    const { offset, length } = this.#spool.append(Buffer.from(notes));
-    return { notesOffset: offset, notesLength: length };
+  #spoolFacts(run: Run, facts: string): void {
+    ({ offset: run.factsOffset, length: run.factsLength } = this.#spool.append(Buffer.from(facts)));
   }
 }
 
-export function emptySegment(line: number): Segment {
-  return {
-    line,
-    offset: 0,
-    length: 0,
-    notesOffset: 0,
-    notesLength: 0,
-    packedOffset: 0,
-    key: undefined,
-    unparsed: undefined,
-  };
+export function emptyRun(line: number): Run {
+  return { line, offset: 0, length: 0, factsOffset: 0, factsLength: 0, key: undefined, unparsed: undefined };
 }

@@ -3,14 +3,14 @@ import { byBytes } from "../order.ts";
 import { INDEX_IGNORE, IgnoreRules } from "../read/index-ignore.ts";
 import { OR_IGNORE } from "../read/refusal.ts";
 import { quote } from "../../runtime/wording.ts";
-import { type Piece, refusedPiece } from "./file.ts";
+import { type ParsedFile, refusedFile } from "./file.ts";
 
-type Leaf = Piece | { target: string };
+type Leaf = ParsedFile | { target: string };
 type Directory = Map<string, Directory | Leaf>;
 
 export interface CatalogFile {
   path: string;
-  piece: Piece;
+  parsed: ParsedFile;
 }
 
 /** As on Linux. */
@@ -36,7 +36,7 @@ export class Tree {
   hardlink(path: string, target: string): void {
     const node = this.#find(target);
     const problem = `this is a hard link to ${quote(target)}, which is not a file of the catalog`;
-    this.put(path, !node || node instanceof Map ? refusedPiece(`${problem}; copy the file in, ${OR_IGNORE}`) : node);
+    this.put(path, !node || node instanceof Map ? refusedFile(`${problem}; copy the file in, ${OR_IGNORE}`) : node);
   }
 
   remove(path: string, spare: ReadonlySet<string> | undefined): void {
@@ -52,10 +52,10 @@ export class Tree {
     const rules = new IgnoreRules();
     const faultyRules: CatalogFile[] = [];
     walk(this.#root, "", (path, name, leaf) => {
-      const piece = "target" in leaf ? this.#follow(path, leaf.target) : leaf;
-      if (name !== INDEX_IGNORE) files.push({ path, piece });
-      else if (piece.text !== undefined) rules.add(path, piece.text);
-      else faultyRules.push({ path, piece: refusedPiece("this must be a UTF-8 file of patterns, of at most 1 MiB") });
+      const parsed = "target" in leaf ? this.#follow(path, leaf.target) : leaf;
+      if (name !== INDEX_IGNORE) files.push({ path, parsed });
+      else if (parsed.text !== undefined) rules.add(path, parsed.text);
+      else faultyRules.push({ path, parsed: refusedFile("this must be a UTF-8 file of patterns, of at most 1 MiB") });
     });
     this.#root.clear();
     return [...faultyRules, ...files.filter(({ path }) => !rules.ignores(path))];
@@ -67,11 +67,11 @@ export class Tree {
     return node;
   }
 
-  #follow(path: string, target: string): Piece {
-    if (target.includes(".git/annex/objects/")) return refusedPiece(ANNEX_POINTER);
+  #follow(path: string, target: string): ParsedFile {
+    if (target.includes(".git/annex/objects/")) return refusedFile(ANNEX_POINTER);
     const found = resolve(this.#root, path);
     if (typeof found !== "string") return found;
-    return refusedPiece(`this links to ${quote(target)}, which ${found}; put a file in its place, ${OR_IGNORE}`);
+    return refusedFile(`this links to ${quote(target)}, which ${found}; put a file in its place, ${OR_IGNORE}`);
   }
 }
 
@@ -92,7 +92,7 @@ function prune(parent: Directory, name: string, path: string, spare: ReadonlySet
 }
 
 /** The file at a path, or what is wrong with the path. */
-function resolve(root: Directory, path: string): Piece | string {
+function resolve(root: Directory, path: string): ParsedFile | string {
   const ahead = path.split("/").reverse();
   const behind = [root];
   let links = 0;

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Finding } from "../../api/content.ts";
 import { firstFew, quote } from "../../runtime/wording.ts";
-import type { Segments } from "./runs.ts";
+import type { Runs } from "./runs.ts";
 import type { CatalogFile } from "./tree.ts";
 
 const FOLDERS_SHOWN = 10;
@@ -10,12 +10,10 @@ const FOLDERS_SHOWN = 10;
  * The one finding for a directory that is above the catalog, such as a repository's root or the parent of a catalog for
  * each version. `faulty` are the files that cannot be read or hold something other than records.
  */
-export function wrongDirectory(files: CatalogFile[], segments: Segments, faulty: string[]): Finding | undefined {
+export function wrongDirectory(files: CatalogFile[], runs: Runs, faulty: string[]): Finding | undefined {
   const folders = new Map<string, Set<string>>();
-  for (const { path, piece } of files) {
-    for (const { schema, name } of piece.segments.flatMap((segment) =>
-      segment.notesLength ? segments.notesOf(segment).records : [],
-    )) {
+  for (const { path, parsed } of files) {
+    for (const { schema, name } of parsed.runs.flatMap((run) => (run.factsLength ? runs.factsOf(run).records : []))) {
       if (schema !== "olm.package") continue;
       const parent = posix.dirname(path);
       const folder = posix.basename(parent) === name ? posix.dirname(parent) : parent;

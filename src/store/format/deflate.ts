@@ -1,7 +1,7 @@
 // Deflate blocks that end on a byte, are not marked last and refer to nothing before them. Any such blocks, end to
 // end, make one gzip member, which matters because some clients stop after the first.
 import { promisify } from "node:util";
-import { constants, crc32, deflateRawSync, inflateRaw, inflateRawSync } from "node:zlib";
+import { constants, crc32, deflateRaw, deflateRawSync, type ZlibOptions, inflateRaw, inflateRawSync } from "node:zlib";
 
 export const GZIP_HEADER = Buffer.of(0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 0xff);
 export const LAST_BLOCK = Buffer.of(3, 0);
@@ -10,6 +10,8 @@ export const LAST_BLOCK = Buffer.of(3, 0);
 const MAX_STORED_BYTES = 160;
 /** Less is inflated sooner than the thread pool answers. */
 const MIN_POOLED_BYTES = 32 * 1024;
+/** The same for deflating, which is slower. */
+const MIN_POOLED_DEFLATE_BYTES = 8 * 1024;
 const POLYNOMIAL = 0xedb88320;
 
 /** The CRC-32 and the length of some bytes. */
@@ -20,8 +22,18 @@ export interface Checksum {
 
 export function deflateBlocks(bytes: Uint8Array): Buffer {
   if (bytes.length <= MAX_STORED_BYTES) return storedBlock(bytes);
-  const chunkSize = Math.max(constants.Z_MIN_CHUNK, bytes.length >> 1);
-  return deflateRawSync(bytes, { level: constants.Z_BEST_SPEED, chunkSize, finishFlush: constants.Z_SYNC_FLUSH });
+  return deflateRawSync(bytes, deflateOptions(bytes));
+}
+
+/** The same bytes, made on another thread where that is worth it. */
+export async function deflateBlocksInPool(bytes: Uint8Array): Promise<Buffer> {
+  if (bytes.length < MIN_POOLED_DEFLATE_BYTES) return deflateBlocks(bytes);
+  return promisify(deflateRaw)(bytes, deflateOptions(bytes));
+}
+
+function deflateOptions({ length }: Uint8Array): ZlibOptions {
+  const chunkSize = Math.max(constants.Z_MIN_CHUNK, length >> 1);
+  return { level: constants.Z_BEST_SPEED, chunkSize, finishFlush: constants.Z_SYNC_FLUSH };
 }
 
 /** At most 65,535 bytes as they are, which no version of zlib can change. */

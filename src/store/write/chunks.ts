@@ -1,22 +1,20 @@
-import { crc32 } from "node:zlib";
-// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
+import { isBoundary } from "../../runtime/boundary.ts";
 import { type Chunk, chunkId, MAX_CHUNK_BYTES } from "../format/chunk.ts";
-// oxlint-disable-next-line no-restricted-imports -- this file belongs with the store's writer
-import { deflateBlocks, joinAndRelease } from "../format/deflate.ts";
+import { deflateBlocks, deflateBlocksInPool, joinAndRelease } from "../format/deflate.ts";
 
 const MEAN_LINES_CHUNK_BYTES = 32 * 1024;
-const SAMPLE_BYTES = 1024;
-
-/** Whether to cut after an item. Its content alone decides, so an edit moves no cut but those beside it. */
-export function isBoundary(item: Buffer, meanBytes: number): boolean {
-  return crc32(item.subarray(0, SAMPLE_BYTES)) / 2 ** 32 < item.length / meanBytes;
-}
 
 /**
  * Compresses each record by itself. So any choice of records can be sent as gzip without compressing, and the
  * compressed form of a revision depends on its records alone, not on its files or its chunks.
  */
-export function packRecords(records: Buffer[]): { chunks: Chunk[]; packedLengths: number[] } {
+export async function packRecords(records: Uint8Array[]): Promise<{ chunks: Chunk[]; packedLengths: number[] }> {
+  const compress = async (part: Uint8Array): Promise<[length: number, block: Buffer]> => [
+    part.length,
+    await deflateBlocksInPool(part),
+  ];
+  const compressed = await Promise.all(records.map((record) => Promise.all(partsOf(record).map(compress))));
+  const packedLengths = compressed.map((parts) => parts.reduce((sum, [, block]) => sum + block.length, 0));
   const chunks: Chunk[] = [];
   let blocks: Buffer[] = [];
   let bytes = 0;
@@ -24,17 +22,11 @@ export function packRecords(records: Buffer[]): { chunks: Chunk[]; packedLengths
     if (bytes > 0) chunks.push(chunkOf(joinAndRelease(blocks), bytes));
     [blocks, bytes] = [[], 0];
   };
-  const packedLengths = records.map((record) => {
-    let packed = 0;
-    for (const piece of piecesOf(record)) {
-      if (bytes + piece.length > MAX_CHUNK_BYTES) close();
-      const block = deflateBlocks(piece);
-      blocks.push(block);
-      bytes += piece.length;
-      packed += block.length;
-    }
-    return packed;
-  });
+  for (const [length, block] of compressed.flat()) {
+    if (bytes + length > MAX_CHUNK_BYTES) close();
+    blocks.push(block);
+    bytes += length;
+  }
   close();
   return { chunks, packedLengths };
 }
@@ -43,8 +35,7 @@ export function packRecords(records: Buffer[]): { chunks: Chunk[]; packedLengths
 export async function* packLines(lines: Iterable<string> | AsyncIterable<string>): AsyncGenerator<Chunk> {
   let held: Buffer[] = [];
   let bytes = 0;
-  const flush = (): Chunk[] =>
-    piecesOf(Buffer.concat(held)).map((piece) => chunkOf(deflateBlocks(piece), piece.length));
+  const flush = (): Chunk[] => partsOf(Buffer.concat(held)).map((part) => chunkOf(deflateBlocks(part), part.length));
   for await (const text of lines) {
     const line = Buffer.from(`${text}\n`);
     held.push(line);
@@ -56,7 +47,7 @@ export async function* packLines(lines: Iterable<string> | AsyncIterable<string>
   yield* flush();
 }
 
-function piecesOf(bytes: Buffer): Buffer[] {
+function partsOf(bytes: Uint8Array): Uint8Array[] {
   return Array.from({ length: Math.ceil(bytes.length / MAX_CHUNK_BYTES) }, (_, index) =>
     bytes.subarray(index * MAX_CHUNK_BYTES, (index + 1) * MAX_CHUNK_BYTES),
   );

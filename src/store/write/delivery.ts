@@ -1,8 +1,9 @@
 import { MAX_HINTS } from "../../api/status.ts";
 import { firstFindings, isError } from "../../fbc/check/findings.ts";
-import type { SpooledCatalog } from "../../fbc/pipeline/catalog.ts";
+import { cacheKey } from "../../fbc/pipeline/cache.ts";
 import { packLines } from "./chunks.ts";
-import type { SpooledChunk } from "../../fbc/pipeline/runs.ts";
+import type { SpooledChunk } from "./record-chunks.ts";
+import type { WrittenRevision } from "./revision.ts";
 import { summarise } from "../../fbc/describe/summary.ts";
 import { type Contents, FILES, type FileName, type IndexLine, MANIFEST_ENTRY } from "../format/contents.ts";
 import type { Delivered } from "../format/manifest.ts";
@@ -10,13 +11,12 @@ import type { TarEntry } from "../format/tar.ts";
 
 /** The chunks of a catalog that are not `held` already, and then its manifest. */
 export async function* deliveryOf(
-  catalog: SpooledCatalog,
+  catalog: WrittenRevision,
   hints: Iterable<string>,
   held: ReadonlySet<string>,
 ): AsyncGenerator<TarEntry> {
-  const { segments, served } = catalog;
+  await catalog.chunks.complete(catalog.served, catalog.runs, (id) => !held.has(id));
   const summaries = summariesOf(catalog);
-  for (const segment of served) if (segments.chunksOf(segment).some(({ id }) => !held.has(id))) segments.parse(segment);
   const lines: Record<Exclude<FileName, "records">, Iterable<string>> = {
     index: indexOf(catalog),
     packages: summaries.values(),
@@ -37,7 +37,7 @@ export async function* deliveryOf(
   yield [MANIFEST_ENTRY, Buffer.from(JSON.stringify(manifest))];
 }
 
-function resultOf({ findings, graphs }: SpooledCatalog, hints: Iterable<string>): Delivered["result"] {
+function resultOf({ findings, graphs }: WrittenRevision, hints: Iterable<string>): Delivered["result"] {
   const revision = {
     packages: graphs.length,
     bundles: graphs.reduce((sum, { bundles }) => sum + bundles.length, 0),
@@ -48,30 +48,34 @@ function resultOf({ findings, graphs }: SpooledCatalog, hints: Iterable<string>)
   return { revision, hints: [...hints].slice(0, MAX_HINTS) };
 }
 
-function* recordChunks({ segments, served }: SpooledCatalog): Generator<SpooledChunk> {
-  for (const segment of served) yield* segments.chunksOf(segment);
+function* recordChunks({ chunks, served }: WrittenRevision): Generator<SpooledChunk> {
+  for (const run of served) yield* chunks.of(run);
 }
 
 /** By the key of its graph, which has a hash of each record that it is made from. */
-function summariesOf({ segments, packages }: SpooledCatalog): Map<string, string> {
+function summariesOf({ cache, packages }: WrittenRevision): Map<string, string> {
   return new Map(
     packages.map((checked) => {
-      const key = segments.keyOf(JSON.stringify([checked.graph, checked.record?.hash]));
-      return [key, segments.known(key) ?? JSON.stringify(summarise(checked))];
+      const key = cacheKey(cache, JSON.stringify([checked.graph, checked.record?.hash]));
+      return [key, cache.known.get(key) ?? JSON.stringify(summarise(checked))];
     }),
   );
 }
 
-function* indexOf({ segments, served }: SpooledCatalog): Generator<string> {
-  for (const segment of served) {
-    for (const { schema, package: owner, name, length, packed = 0, crc = 0 } of segments.notesOf(segment).records) {
+function* indexOf({ runs, chunks, served }: WrittenRevision): Generator<string> {
+  for (const run of served) {
+    const compressed = chunks.recordsOf(run);
+    for (const [index, { schema, package: owner, name, length }] of runs.factsOf(run).records.entries()) {
+      const [packed = 0, crc = 0] = compressed[index] ?? [];
       yield JSON.stringify([schema, owner, name, length, packed, crc] satisfies IndexLine);
     }
   }
 }
 
-function* notesOf({ segments, read }: SpooledCatalog, summaries: Map<string, string>): Generator<string> {
-  for (const segment of read) yield `${segment.key} ${segments.notesText(segment)}`;
+/** The next unpack's cache. What is cheapest to do without comes last, since a Job takes only so much. */
+function* notesOf({ runs, chunks, read, served }: WrittenRevision, summaries: Map<string, string>): Generator<string> {
+  for (const [key, json] of chunks.cacheEntries(served)) yield `${key} ${json}`;
+  for (const run of read) yield `${run.key} ${runs.factsText(run)}`;
   for (const [key, summary] of summaries) yield `${key} ${summary}`;
 }
 

@@ -3,7 +3,7 @@ import { readdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { codeOf, type FailureReport, isDiskFull, reportOf } from "../../api/failure.ts";
 import { deliveryOf } from "../../store/write/delivery.ts";
-import { readCatalog } from "../../fbc/pipeline/catalog.ts";
+import { writeRevision } from "../../store/write/revision.ts";
 import { createSources } from "../table.ts";
 import { DISK_FULL_EXIT_CODE, mountPathOf, type JobInput, TASK_VARIABLE } from "./task.ts";
 import type { ObjectData, ObjectReference } from "../unpacker.ts";
@@ -44,13 +44,16 @@ async function run(): Promise<FailureReport | undefined> {
   const entries = sources.entries(source, { install, env: process.env, read, scratch, hints, log, signal });
   const worker = new URL("./parse-worker.cjs", import.meta.url);
   const upload = new Upload(input, { log, signal });
-  const packing = {
-    version: BUILD_ID + process.version,
-    known: await upload.begin(),
-    onChunk: upload.offer.bind(upload),
-    onRecords: upload.announce.bind(upload),
-  };
-  const catalog = await readCatalog(entries, { scratch, limits: install.limits, filter, worker, packing, signal });
+  const catalog = await writeRevision(entries, {
+    scratch,
+    limits: install.limits,
+    filter,
+    worker,
+    signal,
+    cache: { version: BUILD_ID + process.version, known: await upload.begin() },
+    onChunk: (chunk) => upload.offer(chunk),
+    onRecords: (chunks) => upload.announce(chunks),
+  });
   try {
     log.info({ packages: catalog.graphs.length, findings: catalog.findings.length }, "uploading");
     const refusal = await upload.finish((held) => deliveryOf(catalog, hints, held));

@@ -2,7 +2,7 @@
 import { tmpdir } from "node:os";
 import { pipeline } from "node:stream/promises";
 import { DEFAULT_LIMITS } from "../../fbc/limits.ts";
-import { readCatalog } from "../../fbc/pipeline/catalog.ts";
+import { writeRevision } from "../../store/write/revision.ts";
 import type { Entry } from "../../fbc/pipeline/entry.ts";
 import { packTar } from "../../store/format/tar.ts";
 import { deliveryOf } from "../../store/write/delivery.ts";
@@ -14,11 +14,10 @@ async function* entries(): AsyncGenerator<Entry> {
   yield { kind: "file", path: "catalog.json", content: process.stdin };
 }
 
-const packing = { version: "", known: new Map<string, string>() };
-const catalog = await readCatalog(entries(), {
+const catalog = await writeRevision(entries(), {
   scratch: tmpdir(),
   limits,
-  packing,
+  cache: { version: "", known: new Map() },
   signal: new AbortController().signal,
 });
 await pipeline(packTar(deliveryOf(catalog, [], new Set())), process.stdout);

@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Logger } from "pino";
 import { codeOf, Failure, type FailureReport, messageOf, parseReport, reportOf } from "../../api/failure.ts";
-import type { SpooledChunk } from "../../fbc/pipeline/runs.ts";
+import type { SpooledChunk } from "../../store/write/record-chunks.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { backoffMs, pause } from "../../runtime/backoff.ts";
 import { release } from "../../store/format/deflate.ts";

@@ -6,7 +6,7 @@ import { buffer } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
 import { MAX_HINTS } from "../../../src/api/status.ts";
 import { directoryEntries } from "../../../src/unpack/sources/local/directory.ts";
-import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
+import { writeRevision } from "../../../src/store/write/revision.ts";
 import { usableCpus } from "../../../src/fbc/pipeline/cpus.ts";
 import { digestOf, generateCatalog, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
 import { file, pipelineOptions, streamOf, tarOf, unpack, unpackRecords } from "../../support/pipeline.ts";
@@ -143,7 +143,7 @@ test("small and large files join in order, and a catalog may be empty", async ()
 });
 
 test("an archive can be read again after a try that was cut, and not after disposal", async () => {
-  const catalog = await readCatalog(streamOf([note("a", "1")]), pipelineOptions());
+  const catalog = await writeRevision(streamOf([note("a", "1")]), pipelineOptions());
   const first = await buffer(tarOf(catalog));
   for await (const _ of tarOf(catalog)) break;
   expect(await buffer(tarOf(catalog))).toEqual(first);

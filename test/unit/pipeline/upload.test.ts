@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { readCatalog } from "../../../src/fbc/pipeline/catalog.ts";
+import { writeRevision } from "../../../src/store/write/revision.ts";
 import { sendJson } from "../../../src/server/http/respond.ts";
 import { deliveryOf } from "../../../src/store/write/delivery.ts";
 import { Upload } from "../../../src/unpack/job/upload.ts";
@@ -21,10 +21,10 @@ async function readyToUpload(server, content = records, { sendsAhead = false } =
   writeFileSync(tokenFile, job.name);
   const input = { task: { catalog: { name: "a" } }, upload: { url: server.url }, paths: { tokenFile } };
   const upload = new Upload(input, { log, signal: new AbortController().signal });
-  const packing = { version: "test", known: await upload.begin() };
+  const options = { cache: { version: "test", known: await upload.begin() } };
   if (sendsAhead)
-    Object.assign(packing, { onChunk: upload.offer.bind(upload), onRecords: upload.announce.bind(upload) });
-  const catalog = await readCatalog(streamOf([file("c.json", jsonLines(content))]), pipelineOptions({ packing }));
+    Object.assign(options, { onChunk: upload.offer.bind(upload), onRecords: upload.announce.bind(upload) });
+  const catalog = await writeRevision(streamOf([file("c.json", jsonLines(content))]), pipelineOptions(options));
   onTestFinished(catalog.dispose);
   return { job, catalog, upload, send: () => upload.finish((held) => deliveryOf(catalog, [], held)) };
 }

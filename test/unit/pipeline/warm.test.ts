@@ -55,7 +55,7 @@ test("after any edits, an unpack that reuses the last one's notes equals a cold 
     for (const [step, each] of edits.entries()) {
       apply(state, each, step);
       const known = new Notes(notesOf(last));
-      last = await unpack(entries(), { filter: state.filter, packing: { version: "test", known } });
+      last = await unpack(entries(), { filter: state.filter, cache: { version: "test", known } });
       const cold = await unpack(entries(), { filter: state.filter });
       expect([last.findings, last.manifest]).toEqual([cold.findings, cold.manifest]);
       hits += known.hits;
@@ -68,6 +68,6 @@ test("after any edits, an unpack that reuses the last one's notes equals a cold 
 test("another version of the parser reuses nothing", async () => {
   const entries = () => [file("a.json", packageRecords("a").map(WRITERS.json).join(""))];
   const known = new Notes(notesOf(await unpack(entries())));
-  await unpack(entries(), { packing: { version: "next", known } });
+  await unpack(entries(), { cache: { version: "next", known } });
   expect(known.hits).toBe(0);
 });
