@@ -27,7 +27,11 @@ describe("resolving", () => {
   ])("works with a registry that %s", async (_, intercept) => {
     const { spec, host, image } = await fakeRegistry({ intercept });
     const exact = await imageUnpacker().resolve({ ...spec, pollInterval: "1m" }, undefined, contextOf());
-    expect(exact).toEqual({ ref: `${host}/team/catalog@${image.descriptor.digest}`, plainHTTP: true });
+    expect(exact).toEqual({
+      ref: `${host}/team/catalog@${image.descriptor.digest}`,
+      plainHTTP: true,
+      withLogin: false,
+    });
   });
 
   test("polls share a connection", async () => {

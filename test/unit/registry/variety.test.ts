@@ -66,7 +66,12 @@ test("semver chooses the highest tag in the range from every page", async () => 
   registry.add(registry.image, "v1.10.0");
   const ref = `${registry.host}/team/catalog`;
   const exact = await imageUnpacker().resolve({ ref, semver: "^1", plainHTTP: true }, undefined, contextOf());
-  expect(exact).toEqual({ ref: `${ref}@${registry.image.descriptor.digest}`, tag: "v1.10.0", plainHTTP: true });
+  expect(exact).toEqual({
+    ref: `${ref}@${registry.image.descriptor.digest}`,
+    tag: "v1.10.0",
+    plainHTTP: true,
+    withLogin: false,
+  });
 });
 
 test.each([404, 403, 400])("the registry's own error is shown with a %i", async (status) => {
