@@ -3,12 +3,12 @@ import { once } from "node:events";
 import { PassThrough } from "node:stream";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import type { Repack } from "../store/store.ts";
+import type { Repack } from "../store/repair/rebuild.ts";
 
 /** Repacks in a child process. `entry` is dist/repack.js. */
 export function childRepack(entry: string): Repack {
-  return async (records, use) => {
-    const child = spawn(process.execPath, [entry]);
+  return async (records, chunks, use) => {
+    const child = spawn(process.execPath, [entry, chunks]);
     const complaint = text(child.stderr);
     const closed = once(child, "close");
     // Node discards the output of a child that ends before anything reads it.

@@ -63,10 +63,6 @@ interface Replica {
 export async function runController(flags: ControllerFlags): Promise<void> {
   const stop = interruptSignal();
   const log = jsonLog({ level: flags.logLevel, base: null, formatters: { level: (level) => ({ level }) } });
-  const store = await openStore(flags.dataDir, {
-    log,
-    repack: childRepack(fileURLToPath(new URL("./repack.js", import.meta.url))),
-  });
   const api = new KubeApi({ kubeconfig: flags.kubeconfig, direct: true });
   const metrics = new Registry();
   collectDefaultMetrics({ register: metrics });
@@ -75,6 +71,9 @@ export async function runController(flags: ControllerFlags): Promise<void> {
   // The watches outlast the stop signal, because readers that are still being served need them.
   const watches = new AbortController();
   try {
+    // A migration may take longer than the liveness probe waits, so the probes answer already.
+    const repack = childRepack(fileURLToPath(new URL("./repack.js", import.meta.url)));
+    const store = await openStore(flags.dataDir, { log, repack });
     const cluster = new Cluster({ api, namespace: flags.namespace, log, signal: watches.signal });
     const ports = await Promise.race([connectPorts(cluster, portsOptions(flags)), aborted(stop)]);
     if (ports) await runReplica({ flags, cluster, ports, store, metrics, onReady: () => (isReady = true), stop });

@@ -83,7 +83,7 @@ function dispatch(response: ServerResponse, target: Target, parts: HandlerParts)
       return answerJob(response, route.catalog, parts);
     case "peer":
     case "peer-chunks":
-      return answerPeer(response, route, parts);
+      return answerPeer(response, route, parameters, parts);
     case "registry":
     case "manifests":
     case "blobs":

@@ -83,6 +83,7 @@ export function createService(options: ServiceOptions): Service {
     const stopped = upkeep.stop();
     await Promise.all(listeners.map((listener) => listener.close(drainMs)));
     await Promise.all([copies.close(), stopped]);
+    await store.settled();
   }
 
   return {

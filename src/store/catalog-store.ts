@@ -1,26 +1,34 @@
 import type { Readable } from "node:stream";
 import type { Logger } from "pino";
-import { ignoringFullDisk } from "../api/failure.ts";
-import { MissingChunks } from "./receive/bad-archive.ts";
-import type { ChunkReader } from "./read/chunk-reader.ts";
+import { ignoringFullDisk, messageOf } from "../api/failure.ts";
 import { ChunkStore } from "./disk/chunk-store.ts";
-import { ChunkedRevision } from "./read/chunked-revision.ts";
-import { type Contents, FILES, idsOf } from "./format/contents.ts";
-import { Format1Revision } from "./repair/format1.ts";
-import { discard, type Layout } from "./disk/layout.ts";
-import { type Delivered, type Manifest, readManifests, writeManifest } from "./format/manifest.ts";
-import { receiveChunks } from "./receive/receive.ts";
+import { discard, ignoringDamage } from "./disk/files.ts";
+import type { Layout } from "./disk/layout.ts";
+import { hasBothManifests, readManifest, writeManifest } from "./disk/manifests.ts";
+import { prune } from "./disk/prune.ts";
+import { bytesOf, idsOf } from "./format/contents.ts";
+import type { Image } from "./format/image.ts";
+import type { Delivered, Manifest } from "./format/manifest.ts";
 import { nameOf, type RevisionId } from "./format/revision-id.ts";
-import { Sealer } from "./receive/seal.ts";
-import type { StoredRevision } from "./read/stored-revision.ts";
+import type { ChunkReader } from "./read/chunk-reader.ts";
+import { StoredRevision } from "./read/stored-revision.ts";
+import { oversized } from "./receive/bad-archive.ts";
+import { layerDigestsOf, RecordHasher } from "./receive/digests.ts";
+import { receiveChunks } from "./receive/receive.ts";
+import { seal } from "./receive/seal.ts";
+
+/** The image of so few records is measured sooner than a second status is written. */
+const QUICK_IMAGE_BYTES = 4 * 2 ** 20;
 
 export interface Delivery {
   /** The most that the archive, and each file once inflated, may take. */
   maxBytes: number;
   /** The Job that sends it. Its chunks are kept while it runs, though no revision names them yet. */
   job?: string;
-  /** Replaces some of the files that the manifest names. */
-  files?: Partial<Contents>;
+  /** Gives the manifest to use in place of the archive's. */
+  amend?(delivered: Delivered): Promise<Delivered>;
+  /** Whether it replaces a sound copy that another zlib has compressed, and so changes the image. */
+  replaces?: boolean;
   /** Names the revision once all of it is verified. By throwing, it refuses it and nothing that is served changes. */
   accept(digest: string, result: Delivered["result"]): RevisionId;
 }
@@ -39,165 +47,205 @@ export interface StoreParts {
 }
 
 interface Held {
-  id: RevisionId;
-  /** Absent for format 1. */
-  manifest?: Manifest;
-  opened?: { revision: StoredRevision; at: number };
+  revision: StoredRevision;
+  /** Whether its records were sound at the last look. A damaged revision is kept, since its chunks may come back. */
+  isSound: boolean;
+  measuring?: Promise<void>;
   unwantedSince?: number;
 }
 
 /** One Catalog's revisions on this replica's disk. */
 export class CatalogStore {
   readonly chunks: ChunkStore;
+  readonly #catalogUid: string;
   readonly #parts: StoreParts;
-  readonly #sealer: Sealer;
+  readonly #hasher: RecordHasher;
   readonly #held = new Map<string, Held>();
   #changes: Promise<unknown> = Promise.resolve();
   #mayHaveGarbage = true;
   #deliveries = 0;
 
   constructor(catalogUid: string, parts: StoreParts) {
-    this.chunks = new ChunkStore(catalogUid, parts.layout, parts.log);
+    this.chunks = new ChunkStore(catalogUid, {
+      ...parts,
+      named: () => this.revisions().flatMap(({ manifest }) => idsOf(manifest.files)),
+      onDamage: () => void this.verifyChunks().catch((error: unknown) => this.#report(error)),
+    });
+    this.#catalogUid = catalogUid;
     this.#parts = parts;
-    this.#sealer = new Sealer(this.chunks);
+    this.#hasher = new RecordHasher(this.chunks);
   }
 
   /** Takes in a revision that was found on the disk. */
   async load(id: RevisionId): Promise<void> {
-    const manifest = (await readManifests(this.#parts.layout, id)).find((copy) => copy !== undefined);
-    this.#held.set(nameOf(id), { id, manifest });
-    // A migration was cut short just before its end.
-    if (manifest) await discard(this.#parts.layout.format1FolderOf(id));
+    const { layout, log } = this.#parts;
+    const manifest = await readManifest(layout, id);
+    if (manifest) return void this.#hold(id, manifest);
+    log.error(id, "setting aside a revision of which both manifests are damaged");
+    for (const path of layout.manifestsOf(id)) await layout.setAside(path).catch(ignoringFullDisk);
   }
 
-  list(): RevisionId[] {
-    return [...this.#held.values()].map(({ id }) => id);
+  /** The damaged ones too. */
+  revisions(): StoredRevision[] {
+    return [...this.#held.values()].map(({ revision }) => revision);
+  }
+
+  /** As it was at the last look, sound or not. */
+  peek(id: RevisionId): StoredRevision | undefined {
+    return this.#held.get(nameOf(id))?.revision;
   }
 
   has(id: RevisionId): boolean {
-    return this.#held.has(nameOf(id));
+    return this.#held.get(nameOf(id))?.isSound ?? false;
   }
 
   get isEmpty(): boolean {
-    return this.#held.size === 0 && this.#deliveries === 0 && !this.#mayHaveGarbage;
-  }
-
-  bytes(): number {
-    const opened = [...this.#held.values()].map((held) => held.opened?.revision);
-    return opened.reduce(
-      (sum, it) => sum + (it instanceof Format1Revision ? it.bytesOnDisk() : 0),
-      this.chunks.bytes(),
-    );
-  }
-
-  /** Those of format 1, and those that have lost a file beside their records. */
-  outdated(): RevisionId[] {
-    return [...this.#held.values()]
-      .filter(({ manifest, opened }) => !manifest || (opened && !isWhole(opened.revision)))
-      .map(({ id }) => id);
+    return this.#held.size === 0 && this.#deliveries === 0 && !this.#mayHaveGarbage && this.chunks.isIdle;
   }
 
   async open(id: RevisionId, verifiedSince = Number.NEGATIVE_INFINITY): Promise<StoredRevision | undefined> {
-    const current = (): StoredRevision | undefined => {
-      const opened = this.#held.get(nameOf(id))?.opened;
-      return opened && opened.at > verifiedSince && opened.revision.isUntouched() ? opened.revision : undefined;
-    };
-    return current() ?? this.#serially(async () => current() ?? this.#verify(id, verifiedSince));
+    const known = this.peek(id);
+    if (known && !known.isVerifiedSince(verifiedSince)) await this.verifyChunks(verifiedSince);
+    const revision = this.peek(id);
+    return revision?.has("records") ? revision : undefined;
+  }
+
+  /** Waits for it to be measured. */
+  async image(id: RevisionId): Promise<Image | undefined> {
+    const image = (await this.open(id))?.image();
+    const held = this.#held.get(nameOf(id));
+    if (image || !held?.isSound) return image;
+    await this.#measure(held);
+    return (await this.open(id))?.image();
   }
 
   /** Undefined when the archive has no manifest. */
   async receive(archive: Readable, delivery: Delivery): Promise<Received | undefined> {
-    let needed: string[] = [];
-    const unpin = this.chunks.pin(() => needed);
+    const { chunks } = this;
+    const { maxBytes } = delivery;
     this.#deliveries++;
     try {
       await this.verifyChunks();
-      const { manifest: delivered, records } = await receiveChunks(archive, this.chunks, delivery);
-      if (records) await this.#sealer.prepare(records, delivery.maxBytes);
-      if (!delivered) return undefined;
-      const files = { ...delivered.files, ...delivery.files };
-      needed = idsOf(files);
-      const missing = needed.filter((id) => !this.chunks.has(id));
-      if (missing.length > 0) throw new MissingChunks([...new Set(missing)]);
-      const manifest = await this.#sealer.seal(files, delivery.maxBytes);
-      const id = delivery.accept(manifest.digest, delivered.result);
-      const { bytes } = await this.#serially(() => this.#commit(id, manifest));
-      return { digest: manifest.digest, bytes, result: delivered.result };
+      const { manifest: sent, records } = await receiveChunks(archive, chunks, delivery);
+      if (records && bytesOf(records) > maxBytes) throw oversized(maxBytes);
+      if (records) this.#hasher.expect(records);
+      if (!sent) return undefined;
+      const parts = { chunks, hasher: this.#hasher, verifyChunks: () => this.verifyChunks() };
+      const manifest = await seal((await delivery.amend?.(sent)) ?? sent, maxBytes, parts);
+      const id = delivery.accept(manifest.digest, sent.result);
+      await this.#serially(() => this.#commit(id, manifest, delivery));
+      return { digest: manifest.digest, bytes: bytesOf(manifest.files.records), result: sent.result };
     } finally {
       this.#mayHaveGarbage = true;
       this.#deliveries--;
-      unpin();
+      // Even a delivery that failed may have brought what a damaged revision lacks.
+      if ([...this.#held.values()].some(({ isSound }) => !isSound)) await this.#serially(() => this.#review());
     }
   }
 
-  verifyChunks(): Promise<void> {
-    return this.#serially(() => this.chunks.verify());
+  /** Reads the packs that have been touched, or were last read before `since`. */
+  verifyChunks(since?: number): Promise<void> {
+    return this.#serially(() => this.#verify(since));
   }
 
   /** Removes each revision that no call has wanted for `graceMs`, and then the chunks that are left over. */
   sweep(isWanted: (id: RevisionId) => boolean, graceMs: number, isRunning: (job: string) => boolean): Promise<void> {
+    const { layout } = this.#parts;
     return this.#serially(async () => {
       const now = performance.now();
       for (const held of this.#held.values()) {
-        held.unwantedSince = isWanted(held.id) ? undefined : (held.unwantedSince ?? now);
-        if (held.unwantedSince === undefined || now - held.unwantedSince < graceMs) continue;
-        await this.#remove(held.id);
-        this.#parts.log.info(held.id, "swept a revision");
+        held.unwantedSince = isWanted(held.revision.id) ? undefined : (held.unwantedSince ?? now);
+        if (held.unwantedSince !== undefined && now - held.unwantedSince >= graceMs)
+          await this.#remove(held.revision.id);
       }
       if (!this.#mayHaveGarbage || this.#deliveries > 0) return;
-      const kept = [...this.#held.values()].flatMap(({ manifest }) => idsOf(manifest?.files ?? {}));
+      await this.#verify();
       this.#mayHaveGarbage = false;
-      const isDone = await this.chunks.collect(kept, isRunning).catch((error: unknown) => {
+      const isDone = await prune(this.chunks, layout, isRunning).catch((error: unknown) => {
         this.#mayHaveGarbage = true;
         throw error;
       });
       this.#mayHaveGarbage ||= !isDone;
+      if (isDone) await layout.keepReserve();
     });
   }
 
-  async #commit(id: RevisionId, manifest: Manifest): Promise<StoredRevision> {
-    const { layout, reader } = this.#parts;
-    const before = this.#held.get(nameOf(id))?.opened?.revision;
-    const isRepeat = before !== undefined && isWhole(before) && before.isUntouched();
-    await writeManifest(layout, id, manifest);
-    const revision = new ChunkedRevision(id, manifest, this.chunks, reader);
-    this.#held.set(nameOf(id), { id, manifest, opened: { revision, at: performance.now() } });
-    await discard(layout.format1FolderOf(id));
+  /** Resolves when nothing is being written in the background. */
+  async settled(): Promise<void> {
+    await Promise.allSettled([...this.#held.values()].flatMap(({ measuring }) => measuring ?? []));
+    await this.#changes;
+  }
+
+  async #commit(id: RevisionId, sealed: Manifest, { replaces }: Delivery): Promise<void> {
+    const before = this.peek(id);
+    const isSameLayer = before?.manifest.gzipDigest === sealed.gzipDigest;
+    if (before?.has("records") && !isSameLayer && !replaces) return;
+    const isRepeat = isSameLayer && this.has(id) && before.isWhole;
+    const { layerDigest, layerDiffId } = isSameLayer ? before.manifest : sealed;
+    const isQuick = !layerDigest && bytesOf(sealed.files.records) <= QUICK_IMAGE_BYTES;
+    const manifest = {
+      ...sealed,
+      ...(isQuick ? await layerDigestsOf(sealed, this.chunks) : { layerDigest, layerDiffId }),
+    };
+    await writeManifest(this.#parts.layout, id, manifest);
+    const held = this.#hold(id, manifest);
     if (!isRepeat) this.#parts.announce(id);
-    return revision;
+    if (!manifest.layerDigest) this.#measure(held).catch((error: unknown) => this.#report(error));
   }
 
-  async #verify(id: RevisionId, since: number): Promise<StoredRevision | undefined> {
+  /** The image's digests cost a pass over the records, for which no reader of those should wait. */
+  #measure(held: Held): Promise<void> {
+    const { id, manifest } = held.revision;
+    const measure = async (): Promise<void> => {
+      const digests = await layerDigestsOf(manifest, this.chunks).catch(ignoringDamage);
+      await this.#serially(async () => {
+        const current = this.peek(id)?.manifest;
+        if (!digests || current?.gzipDigest !== manifest.gzipDigest) return;
+        await writeManifest(this.#parts.layout, id, { ...current, ...digests }).catch(ignoringFullDisk);
+        this.#hold(id, { ...current, ...digests });
+        this.#parts.announce(id);
+      });
+    };
+    return (held.measuring ??= measure().finally(() => (held.measuring = undefined)));
+  }
+
+  #hold(id: RevisionId, manifest: Manifest): Held {
+    const held = { revision: new StoredRevision(id, manifest, this.chunks, this.#parts.reader), isSound: true };
+    this.#held.set(nameOf(id), held);
+    return held;
+  }
+
+  async #verify(since?: number): Promise<void> {
+    if (await this.chunks.verify(since)) await this.#review();
+  }
+
+  /** Tells of the revisions that are damaged or mended since the last look, and puts back the manifests that are. */
+  async #review(): Promise<void> {
     const { layout, log } = this.#parts;
-    const held = this.#held.get(nameOf(id));
-    if (!held) return undefined;
-    const revision = held.manifest
-      ? await this.#verifyChunked(id, held.manifest, since)
-      : await Format1Revision.verify(id, layout.format1FolderOf(id));
-    if (revision?.has("records")) {
-      held.opened = { revision, at: performance.now() };
-      return revision;
+    this.#mayHaveGarbage = true;
+    for (const held of this.#held.values()) {
+      const { id, manifest } = held.revision;
+      const isSound = held.revision.has("records");
+      if (isSound && !(await hasBothManifests(layout, id)))
+        await writeManifest(layout, id, manifest).catch(ignoringFullDisk);
+      if (isSound === held.isSound) continue;
+      held.isSound = isSound;
+      if (isSound) log.info(id, "a damaged revision is whole again");
+      else log.error(id, "a revision lacks chunks of its records, and waits for them");
+      this.#parts.announce(id);
     }
-    log.error(id, "dropping a revision whose records are damaged");
-    await this.#remove(id).finally(() => this.#parts.announce(id));
-    return undefined;
   }
 
-  async #verifyChunked(id: RevisionId, manifest: Manifest, since: number): Promise<StoredRevision> {
-    const { layout, reader } = this.#parts;
-    await this.chunks.verify(since);
-    const revision = new ChunkedRevision(id, manifest, this.chunks, reader);
-    const lacksCopy = revision.has("records") && (await readManifests(layout, id)).includes(undefined);
-    if (lacksCopy) await writeManifest(layout, id, manifest).catch(ignoringFullDisk);
-    return revision;
-  }
-
-  /** Its sound chunks stay until the next sweep, which may save fetching them again. */
   async #remove(id: RevisionId): Promise<void> {
-    const { layout } = this.#parts;
+    const { layout, log } = this.#parts;
     this.#held.delete(nameOf(id));
     this.#mayHaveGarbage = true;
-    for (const path of [...layout.manifestsOf(id), layout.format1FolderOf(id)]) await discard(path);
+    for (const path of layout.manifestsOf(id)) await discard(path);
+    log.info(id, "swept a revision");
+  }
+
+  #report(error: unknown): void {
+    this.#parts.log.error({ catalogUid: this.#catalogUid, cause: messageOf(error) }, "cannot read or write the store");
   }
 
   #serially<Result>(change: () => Promise<Result>): Promise<Result> {
@@ -205,8 +253,4 @@ export class CatalogStore {
     this.#changes = result.catch(() => {});
     return result;
   }
-}
-
-export function isWhole(revision: StoredRevision): boolean {
-  return revision.format === 2 && FILES.every((file) => revision.has(file));
 }

@@ -77,7 +77,7 @@ export class World {
 }
 
 export async function startService({ world = new World(), directory = temporaryDirectory(), tls, ...options } = {}) {
-  const store = await storeIn(directory);
+  const store = options.store ?? (await storeIn(directory));
   const metrics = new Registry();
   const defaults = { readDefaults: () => ({ access: "Open" }), limits: DEFAULT_LIMITS };
   const service = createService({ ...world.ports, ...defaults, store, metrics, log, ...options });
@@ -105,6 +105,14 @@ export async function startService({ world = new World(), directory = temporaryD
   }
 
   return { world, directory, store, service, metrics, url, port, begin, request, get, upload, deliver, publish };
+}
+
+/** A service that has the peers which it is told of by `knows`. */
+export async function startReplica(options) {
+  const others = [];
+  const peers = { list: () => others, credentials: async () => ({ token: "replica", servername: "replica.test" }) };
+  const knows = ({ url }, ready = true) => others.push({ name: `replica-${others.length}`, url, ready });
+  return { ...(await startService({ access, peers, ...options })), knows };
 }
 
 export const bearer = (token) => (token ? { authorization: `Bearer ${token}` } : {});

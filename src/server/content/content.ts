@@ -4,9 +4,9 @@ import { REVISION_HEADER } from "../../api/content.ts";
 import { conditionOf, keptRevisions, type Revision } from "../../api/status.ts";
 import type { Catalogs } from "../../ports/catalogs.ts";
 import type { Jobs } from "../../ports/jobs.ts";
-import { isDamage } from "../../store/disk/files.ts";
 import { idOf } from "../../store/format/revision-id.ts";
-import { Rebuilding, type StoredRevision } from "../../store/read/stored-revision.ts";
+import type { StoredRevision } from "../../store/read/stored-revision.ts";
+import type { Store } from "../../store/store.ts";
 import type { Authorizer } from "../http/authorization.ts";
 import type { Downloads } from "../http/downloads.ts";
 import { HttpError } from "../http/http-error.ts";
@@ -16,6 +16,7 @@ import type { ContentRoute } from "../http/routes.ts";
 import type { Copies } from "../replication/copies.ts";
 import { findCatalog, VARY_BY_TOKEN } from "./listings.ts";
 import { Queries } from "./queries.ts";
+import { repairing } from "./repairing.ts";
 
 const DIGEST = /^sha256:[0-9a-f]{64}$/;
 
@@ -26,6 +27,7 @@ export const UNTRUSTED_IMAGE = {
 };
 
 interface Parts {
+  store: Store;
   copies: Copies;
   downloads: Downloads;
   catalogs: Catalogs;
@@ -57,28 +59,13 @@ export class Content {
     await authorizer.requireReader(response.req, catalog);
     const revision = route.digest === undefined ? served(catalog) : this.#kept(catalog, route.digest, "the revision");
     const question = { catalog, revision, route, parameters };
-    try {
-      await this.#sendOnce(response, question);
-    } catch (error) {
-      if (response.headersSent || !isDamage(error)) throw error;
-      // The files changed after they were checked. Opening them again verifies them, or finds another copy.
-      await this.#sendOnce(response, question);
-    }
-  }
-
-  async #sendOnce(response: ServerResponse, question: Question): Promise<void> {
-    try {
-      await sendAnswer(response, await this.#answer(question), this.#headers(question), {
-        downloads: this.#parts.downloads,
+    const { downloads, store } = this.#parts;
+    await repairing(response, store, async () =>
+      sendAnswer(response, await this.#answer(question), this.#headers(question), {
+        downloads,
         modified: this.#modifiedOf(question),
-      });
-    } catch (error) {
-      if (!(error instanceof Rebuilding)) throw error;
-      throw new HttpError(
-        503,
-        `what this route needs of revision ${question.revision.digest} is being rebuilt from its records`,
-      );
-    }
+      }),
+    );
   }
 
   /** Findings can change with no publish, so they have no date. */

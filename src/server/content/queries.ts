@@ -4,9 +4,10 @@ import { iconOf } from "../../fbc/describe/icon.ts";
 import { imagesOf } from "../../fbc/describe/images.ts";
 import { compileSearch, type Search } from "../../fbc/describe/search.ts";
 import type { FileName } from "../../store/format/contents.ts";
+import { lengthOf } from "../../store/format/range.ts";
 import { diffRevisions, graphLines, graphsOf } from "../../store/read/graphs.ts";
 import { RecordIndex, type RecordQuery } from "../../store/read/record-index.ts";
-import { type IndexEntry, lengthOf, linesIn, type StoredRevision } from "../../store/read/stored-revision.ts";
+import { type IndexEntry, linesIn, type StoredRevision } from "../../store/read/stored-revision.ts";
 import { HttpError } from "../http/http-error.ts";
 import { type Answer, type Body, bodyOf, chunksOf, compressedOnDemand, gzipTagOf } from "../http/representation.ts";
 
@@ -29,10 +30,7 @@ export class Queries {
       bytes: revision.bytes,
       read: (range) => revision.read("records", range),
     });
-    const gzip = revision.gzip();
-    return gzip
-      ? { type: "application/jsonl", identity, gzip: bodyOf(gzip) }
-      : compressedOnDemand("application/jsonl", identity);
+    return { type: "application/jsonl", identity, gzip: bodyOf(revision.gzip()) };
   }
 
   async metas(revision: StoredRevision, query: RecordQuery): Promise<Answer> {
@@ -133,9 +131,7 @@ class SharedCache<Value> {
 function records(revision: StoredRevision, entries: IndexEntry[]): Answer {
   const etag = `"${revision.id.digest}"`;
   const identity: Body = { etag, bytes: lengthOf(entries), read: () => revision.records(entries) };
-  const gzip = revision.gzipOf(entries);
-  if (!gzip) return compressedOnDemand("application/jsonl", identity);
-  return { type: "application/jsonl", identity, gzip: { ...gzip, etag: gzipTagOf(etag) } };
+  return { type: "application/jsonl", identity, gzip: { ...revision.gzipOf(entries), etag: gzipTagOf(etag) } };
 }
 
 /** `{"FILE": [LINE, …]}` */

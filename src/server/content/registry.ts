@@ -1,12 +1,12 @@
 // The pull half of the OCI distribution API. Each revision of a Catalog is an image in the repository `catalogs/NAME`.
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Catalog } from "../../api/catalog.ts";
-import { keptRevisions } from "../../api/status.ts";
+import { keptRevisions, type Revision } from "../../api/status.ts";
 import type { Catalogs } from "../../ports/catalogs.ts";
 import { type Blob, IMAGE_MANIFEST_TYPE, type Image } from "../../store/format/image.ts";
 import { idOf, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
-import type { Download } from "../../store/read/stored-revision.ts";
+import type { Download } from "../../store/format/range.ts";
 import { type Authorizer, tokenOf } from "../http/authorization.ts";
 import type { Downloads } from "../http/downloads.ts";
 import { HttpError } from "../http/http-error.ts";
@@ -14,7 +14,9 @@ import { bodyOf, sendAnswer } from "../http/representation.ts";
 import { sendJson } from "../http/respond.ts";
 import type { RegistryRoute } from "../http/routes.ts";
 import type { Copies } from "../replication/copies.ts";
+import { namedImage } from "../replication/named-revisions.ts";
 import { requireSynced } from "./listings.ts";
+import { repairing } from "./repairing.ts";
 
 interface Parts {
   store: Store;
@@ -65,7 +67,18 @@ export async function answerRegistry(
   if (!catalog) throw new NotFound("NAME_UNKNOWN", `there is no repository "${repository}"; each is catalogs/NAME`);
   await authorizer.requireReader(response.req, catalog);
   if (route.name === "tags") return sendTags(response, route.repository, catalog, parameters);
-  const isManifest = route.name === "manifests";
+  await repairing(response, parts.store, () =>
+    sendContent(response, catalog, route.name === "manifests", reference, parts),
+  );
+}
+
+async function sendContent(
+  response: ServerResponse,
+  catalog: Catalog,
+  isManifest: boolean,
+  reference: string,
+  parts: Parts,
+): Promise<void> {
   const content = await (isManifest ? findManifest : findBlob)(catalog, reference, parts);
   if (!content) {
     const message = `catalog "${catalog.metadata.name}" keeps no ${isManifest ? "image" : "blob"} ${reference}`;
@@ -79,10 +92,9 @@ export async function answerRegistry(
   );
 }
 
-function tagsOf(catalog: Catalog): Map<string, RevisionId> {
-  const { status } = catalog;
-  const tags = new Map(keptRevisions(status).map((it) => [it.digest.slice("sha256:".length), idOf(catalog, it)]));
-  return status.revision ? tags.set("latest", idOf(catalog, status.revision)) : tags;
+function tagsOf({ status }: Catalog): Map<string, Revision> {
+  const tags = new Map(keptRevisions(status).map((it) => [it.digest.slice("sha256:".length), it]));
+  return status.revision ? tags.set("latest", status.revision) : tags;
 }
 
 function sendTags(response: ServerResponse, name: string, catalog: Catalog, parameters: URLSearchParams): void {
@@ -96,38 +108,46 @@ function sendTags(response: ServerResponse, name: string, catalog: Catalog, para
 
 function findManifest(catalog: Catalog, reference: string, parts: Parts): Promise<Download | undefined> {
   const tagged = tagsOf(catalog).get(reference);
-  if (tagged) return find([tagged], parts, ({ manifest }) => downloadOf(manifest));
-  const ids = reference.includes(":") ? revisionsOf(catalog, parts.store) : [];
-  return find(ids, parts, ({ manifest }) => (manifest.digest === reference ? downloadOf(manifest) : undefined));
+  if (tagged) return find(catalog, { tagged }, parts, ({ manifest }) => downloadOf(manifest));
+  if (!reference.includes(":")) return Promise.resolve(undefined);
+  return find(catalog, { digest: reference }, parts, ({ manifest }) =>
+    manifest.digest === reference ? downloadOf(manifest) : undefined,
+  );
 }
 
 function findBlob(catalog: Catalog, digest: string, parts: Parts): Promise<Download | undefined> {
-  return find(revisionsOf(catalog, parts.store), parts, ({ config, layer }) =>
+  return find(catalog, { digest }, parts, ({ config, layer }) =>
     [downloadOf(config), layer].find((blob) => blob.digest === digest),
   );
 }
 
-/** The store also has what only a ClusterCatalog still names. */
-function revisionsOf(catalog: Catalog, store: Store): RevisionId[] {
-  const { metadata, status } = catalog;
-  const held = store.list().filter(({ catalogUid }) => catalogUid === metadata.uid);
-  return [...keptRevisions(status).map((revision) => idOf(catalog, revision)), ...held];
-}
-
-/** "Not found" makes a client give up, so it is said only when every image could be looked at. */
+/** Looks at this replica's images, which include those that only a ClusterCatalog still names, and then at its peers'. */
 async function find(
-  ids: RevisionId[],
-  { copies }: Parts,
+  catalog: Catalog,
+  { tagged, digest }: { tagged?: Revision; digest?: string },
+  { store, copies }: Parts,
   pick: (image: Image) => Download | undefined,
 ): Promise<Download | undefined> {
-  let unseen: RevisionId | undefined;
-  for (const id of ids) {
-    const image = (await copies.open(id))?.image();
-    const found = image && pick(image);
+  const { metadata, status } = catalog;
+  const pickFrom = (id: RevisionId): Promise<Download | undefined> =>
+    store.image(id).then((image) => image && pick(image));
+  const own = tagged ? [idOf(catalog, tagged)] : store.list().filter(({ catalogUid }) => catalogUid === metadata.uid);
+  for (const id of own) {
+    const found = await pickFrom(id);
     if (found) return found;
-    if (!image) unseen ??= id;
   }
-  if (unseen) throw new HttpError(503, `revision ${unseen.digest} is being restored or migrated; try again`);
+  let awaited: Revision | undefined;
+  for (const revision of tagged ? [tagged] : keptRevisions(status)) {
+    const [id, image] = [idOf(catalog, revision), namedImage(revision)];
+    const outcome = await copies.fetch(id, store.has(id) ? image : undefined);
+    const found = await pickFrom(id);
+    if (found) return found;
+    const isBeingRestored = revision === status.revision && !status.lost && !store.has(id);
+    const mayComeBack = (tagged || image === digest) && outcome !== "absent" && outcome !== "stored";
+    if (isBeingRestored || mayComeBack) awaited ??= revision;
+  }
+  // "Not found" makes a client give up.
+  if (awaited) throw new HttpError(503, `revision ${awaited.digest} is being restored; try again`);
   return undefined;
 }
 

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import parseRange from "range-parser";
-import type { ByteRange } from "../../store/read/stored-revision.ts";
+import type { ByteRange } from "../../store/format/range.ts";
 import { HttpError } from "./http-error.ts";
 
 export interface Validators {

@@ -2,7 +2,7 @@ import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:
 import { crc32 } from "node:zlib";
 import Negotiator from "negotiator";
 import { deflateBlocks, GZIP_HEADER, gzipTrailer } from "../../store/format/deflate.ts";
-import type { ByteRange, Download } from "../../store/read/stored-revision.ts";
+import type { ByteRange, Download } from "../../store/format/range.ts";
 import type { Chunks } from "../../store/format/tar.ts";
 import type { Downloads } from "./downloads.ts";
 import { HttpError } from "./http-error.ts";

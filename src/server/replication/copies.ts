@@ -10,6 +10,7 @@ import type { Peer, Peers } from "../../ports/peers.ts";
 import type { Copy, Revisions } from "../../ports/revisions.ts";
 import { idsOf } from "../../store/format/contents.ts";
 import { diffRevisions, graphsOf } from "../../store/read/graphs.ts";
+import { MissingChunks } from "../../store/receive/bad-archive.ts";
 import { parseDelivered } from "../../store/receive/receive.ts";
 import { nameOf, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
@@ -54,6 +55,7 @@ export class Copies implements Revisions {
 
   async graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]> {
     const graphs: PackageGraph[] = [];
+    if (!(await this.#require(id)).has("graphs")) await this.#parts.store.rebuild(id);
     for await (const graph of graphsOf(await this.#require(id), packages)) graphs.push(graph);
     return graphs;
   }
@@ -62,10 +64,17 @@ export class Copies implements Revisions {
     return (await this.#parts.store.open(id))?.image()?.manifest.digest;
   }
 
-  /** Callers that want the same revision share one download. */
-  fetch(id: RevisionId): Promise<FetchOutcome> {
-    const name = nameOf(id);
-    const fetch = this.#fetches.get(name) ?? this.#fetchFromAny(id).finally(() => this.#fetches.delete(name));
+  /** Whether a fetch would bring nothing. Another zlib makes another image of the same records, and so another copy. */
+  holds(id: RevisionId, image?: string): boolean {
+    const { store } = this.#parts;
+    const own = store.peek(id)?.image()?.manifest.digest;
+    return store.has(id) && (!image || !own || own === image);
+  }
+
+  /** With `image`, only a copy that makes this image will do. Callers that want the same share one download. */
+  fetch(id: RevisionId, image?: string): Promise<FetchOutcome> {
+    const name = `${nameOf(id)} ${image}`;
+    const fetch = this.#fetches.get(name) ?? this.#fetchFromAny(id, image).finally(() => this.#fetches.delete(name));
     this.#fetches.set(name, fetch);
     return fetch;
   }
@@ -111,43 +120,47 @@ export class Copies implements Revisions {
     });
   }
 
-  async #fetchFromAny(id: RevisionId): Promise<FetchOutcome> {
-    const { store, log } = this.#parts;
+  async #fetchFromAny(id: RevisionId, image: string | undefined): Promise<FetchOutcome> {
+    const { log } = this.#parts;
     let outcome: FetchOutcome = "absent";
     // A replica that is not ready may be shutting down with the only copy.
     for (const peer of this.#peers().toSorted((a, b) => Number(b.ready) - Number(a.ready))) {
-      if (store.has(id)) break;
+      if (this.holds(id, image)) break;
       try {
-        await this.#fetchFrom(peer, id);
+        await this.#fetchFrom(peer, id, image);
       } catch (error) {
         log.warn({ ...id, peer: peer.name, cause: messageOf(error) }, "cannot fetch a revision from a replica");
         if (reportOf(error).reason === "StorageFull") return "diskFull";
         outcome = "unavailable";
       }
     }
-    return store.has(id) ? "stored" : outcome;
+    return this.holds(id, image) ? "stored" : outcome;
   }
 
-  async #fetchFrom(peer: Peer, id: RevisionId): Promise<void> {
+  async #fetchFrom(peer: Peer, id: RevisionId, image: string | undefined): Promise<void> {
     const { store, limits, log } = this.#parts;
-    const maxBytes = limits.unpackedBytes;
-    let response = await this.#ask(peer, "GET", id);
+    // Two damaged copies may have all the chunks between them.
+    const isDamaged = store.peek(id) !== undefined && !store.has(id);
+    let response = await this.#ask(peer, "GET", `${nameOf(id)}${isDamaged ? "?damaged" : ""}`);
     try {
       if (response.statusCode === 404) return;
-      requireOk(response);
-      if (response.headers["content-type"] === "application/json") {
-        const { files } = parseDelivered(await text(response));
-        const stored = store.of(id.catalogUid);
-        await stored.verifyChunks();
-        response = await this.#ask(
-          peer,
-          "POST",
-          id,
-          idsOf(files).filter((chunk) => !stored.chunks.has(chunk)),
-        );
-        await store.receiveCopy(id, requireOk(response), { maxBytes });
-      } else await store.receiveFormat1(id, response, maxBytes);
-      log.info({ ...id, peer: peer.name }, "fetched a revision from a replica");
+      const { files, image: offered } = parseDelivered(await text(requireOk(response)));
+      if (image && offered !== image) return;
+      const stored = store.of(id.catalogUid);
+      await stored.verifyChunks();
+      const lacking = idsOf(files).filter((chunk) => !stored.chunks.has(chunk));
+      response = await this.#ask(peer, "POST", `${nameOf(id)}/chunks`, lacking);
+      try {
+        await store.receiveCopy(id, requireOk(response), {
+          maxBytes: limits.unpackedBytes,
+          replaces: image !== undefined,
+        });
+        log.info({ ...id, peer: peer.name }, "fetched a revision from a replica");
+      } catch (error) {
+        // A peer whose records are damaged too has no copy. One that lacks other chunks is about to rebuild them.
+        const missing = new Set(error instanceof MissingChunks ? error.ids : []);
+        if (!files.records.some(([chunk]) => missing.has(chunk))) throw error;
+      }
     } finally {
       response.destroy();
     }
@@ -157,7 +170,7 @@ export class Copies implements Revisions {
   async #haveFetch(peer: Peer, id: RevisionId): Promise<string | undefined> {
     try {
       let status: number | undefined;
-      do status = (await this.#ask(peer, "POST", id)).resume().statusCode;
+      do status = (await this.#ask(peer, "POST", nameOf(id))).resume().statusCode;
       while (status === 202);
       if (status === 200) return undefined;
       if (status === 507) return "has a full volume, which must be enlarged";
@@ -168,10 +181,10 @@ export class Copies implements Revisions {
     }
   }
 
-  #ask(peer: Peer, method: "GET" | "POST", id: RevisionId, chunks?: string[]): Promise<IncomingMessage> {
+  #ask(peer: Peer, method: "GET" | "POST", route: string, chunks?: string[]): Promise<IncomingMessage> {
     const { peers, peerTimeoutMs } = this.#parts;
     if (!peers) throw new Error("there are no other replicas");
-    const path = `/peers/revisions/${nameOf(id)}${chunks ? "/chunks" : ""}`;
+    const path = `/peers/revisions/${route}`;
     return askPeer({
       peers,
       peer,

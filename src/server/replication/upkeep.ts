@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Logger } from "pino";
 import type { Catalog } from "../../api/catalog.ts";
-import { messageOf, reportOf } from "../../api/failure.ts";
+import { messageOf } from "../../api/failure.ts";
 import type { Catalogs } from "../../ports/catalogs.ts";
 import type { Jobs } from "../../ports/jobs.ts";
 import type { Peers } from "../../ports/peers.ts";
@@ -9,10 +9,9 @@ import { backoffMs } from "../../runtime/backoff.ts";
 import { nameOf, type RevisionId } from "../../store/format/revision-id.ts";
 import type { Store } from "../../store/store.ts";
 import type { Copies } from "./copies.ts";
-import { namedRevisions } from "./named-revisions.ts";
+import { namedImages, namedRevisions } from "./named-revisions.ts";
 
 const RETRIES = { firstMs: 1000, longestMs: 60_000 };
-const REBUILD_RETRIES = { firstMs: 2000, longestMs: 10 * 60_000 };
 const MAX_SWEEP_PERIOD_MS = 5000;
 const CHECK_PERIOD_MS = 30_000;
 
@@ -33,7 +32,6 @@ export class Upkeep {
   readonly #parts: Parts;
   readonly #stopping = new AbortController();
   readonly #retries = new Map<string, { at: number; failures: number }>();
-  readonly #rebuilds = new Map<string, { at: number; failures: number }>();
   readonly #loops: Promise<void>[];
   /** Undefined when a status or a Job has changed since it was worked out. */
   #named: Map<string, RevisionId> | undefined;
@@ -85,46 +83,36 @@ export class Upkeep {
   }
 
   async #fetchInOrder(): Promise<void> {
-    for (let id = this.#nextMissing(); id; id = this.#nextMissing()) {
-      const name = nameOf(id);
+    for (let next = this.#nextMissing(); next; next = this.#nextMissing()) {
+      const { name, id, image } = next;
       const failures = (this.#retries.get(name)?.failures ?? 0) + 1;
-      if ((await this.#parts.copies.fetch(id)) === "stored") this.#retries.delete(name);
+      if ((await this.#parts.copies.fetch(id, image)) === "stored") this.#retries.delete(name);
       else this.#retries.set(name, { at: performance.now() + backoffMs(failures, RETRIES), failures });
     }
   }
 
   /** Chosen anew after each download, so that a newly served revision goes before the rest of a long history. */
-  #nextMissing(): RevisionId | undefined {
-    const { store, peers } = this.#parts;
+  #nextMissing(): { name: string; id: RevisionId; image?: string } | undefined {
+    const { store, copies, catalogs, peers } = this.#parts;
     if (this.#stopping.signal.aborted || !peers?.list().length) return undefined;
     const now = performance.now();
-    const missing = [...this.#names()].filter(([, id]) => !store.has(id));
-    const untried = missing.find(([name]) => !this.#retries.has(name));
-    return (untried ?? missing.find(([name]) => (this.#retries.get(name)?.at ?? 0) <= now))?.[1];
+    const images = namedImages(catalogs.list());
+    const missing = [...this.#names()]
+      // Any copy is better than none.
+      .map(([name, id]) => ({ name, id, image: store.has(id) ? images.get(name) : undefined }))
+      .filter(({ id, image }) => !copies.holds(id, image));
+    const untried = missing.find(({ name }) => !this.#retries.has(name));
+    return untried ?? missing.find(({ name }) => (this.#retries.get(name)?.at ?? 0) <= now);
   }
 
-  /** One at a time, the most needed first. Each that leaves format 1 makes room for the next. */
+  /** The most needed first. */
   async #rebuild(): Promise<void> {
-    const { store, log } = this.#parts;
-    const outdated = new Set(store.outdated().map(nameOf));
-    for (const [name, id] of outdated.size > 0 ? this.#names() : []) {
-      const { at = 0, failures = 0 } = this.#rebuilds.get(name) ?? {};
-      const revision = outdated.has(name) && at <= performance.now() && (await store.open(id));
-      if (!revision || this.#stopping.signal.aborted) continue;
-      try {
-        await store.rebuild(revision);
-        this.#rebuilds.delete(name);
-        log.info(id, "rebuilt a revision from its records");
-      } catch (error) {
-        this.#rebuilds.set(name, {
-          at: performance.now() + backoffMs(failures + 1, REBUILD_RETRIES),
-          failures: failures + 1,
-        });
-        log.warn(
-          { ...id, cause: reportOf(error).message },
-          "cannot rebuild a revision for now, and serves it as it is",
-        );
-      }
+    const { store } = this.#parts;
+    for (const id of this.#names().values()) {
+      if (this.#stopping.signal.aborted) return;
+      if (store.has(id) && !store.peek(id)?.isWhole) await store.rebuild(id);
+      // The last process may have ended before it had measured the image.
+      if (store.has(id) && !store.peek(id)?.image()) await store.image(id);
     }
   }
 
@@ -142,13 +130,17 @@ export class Upkeep {
     const isRunning = (job: string): boolean =>
       jobs.list().some(({ name, result, failure }) => name === job && !result && !failure);
     await store.sweep(isWanted, sweepGraceMs, isRunning);
+    await store.discardDamaged(
+      (uid) => catalogs.list().some(({ metadata }) => metadata.uid === uid) || !!catalogs.mayNameMore?.(uid),
+    );
   }
 
   async #isMirrored(id: RevisionId): Promise<boolean> {
-    const { catalogs, copies, mirroredRefs } = this.#parts;
+    const { catalogs, store, mirroredRefs } = this.#parts;
     const catalog = catalogs.list().find(({ metadata }) => metadata.uid === id.catalogUid);
     if (!catalog?.spec.olm || !mirroredRefs) return false;
-    const image = await copies.image(id);
+    // A damaged revision is kept too, since its chunks may come back.
+    const image = (store.peek(id)?.image() ?? (await store.image(id)))?.manifest.digest;
     return mirroredRefs(catalog)?.some((ref) => ref.endsWith(`@${image}`)) ?? true;
   }
 

@@ -51,10 +51,11 @@ async function* known({ catalog: { name, uid } }: Job, { store, catalogs }: Part
   const catalog = catalogs.get(name);
   const newest = catalog?.status.proposed ?? catalog?.status.revision;
   const revision = catalog && newest && (await store.open(idOf(catalog, newest)));
+  const stored = store.of(uid);
+  await stored.verifyChunks();
   yield Buffer.from(
-    store
-      .of(uid)
-      .chunks.ids()
+    stored.chunks
+      .ids()
       .map((id) => `${id}\n`)
       .join(""),
   );

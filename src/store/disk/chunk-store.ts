@@ -1,30 +1,34 @@
 import type { Logger } from "pino";
-import { ignoringFullDisk } from "../../api/failure.ts";
-import { Damage, type Snapshot } from "./files.ts";
-import { discard, type Layout } from "./layout.ts";
-import { Pack, type Place } from "./pack.ts";
+import { lengthOf } from "../format/range.ts";
 import type { TarEntry } from "../format/tar.ts";
+import { Damage, discard, isDamage, readAtSync } from "./files.ts";
+import type { Layout } from "./layout.ts";
+import { Pack, type Place } from "./pack.ts";
+import { checkOf } from "./check.ts";
 
-/** Each update adds a small pack. So many are merged into one. */
-const MAX_SMALL_PACKS = 8;
-const SMALL_PACK_BYTES = 2 ** 20;
+interface Parts {
+  layout: Layout;
+  log: Logger;
+  /** The chunks that revisions name. */
+  named(): string[];
+  /** Called when a read has met damage. */
+  onDamage(): void;
+}
 
 /** One Catalog's chunks, each held once. They are never shared between Catalogs. */
 export class ChunkStore {
+  readonly packs = new Set<Pack>();
   readonly #catalogUid: string;
-  readonly #layout: Layout;
-  readonly #log: Logger;
-  readonly #packs = new Set<Pack>();
+  readonly #parts: Parts;
   /** What the reads and deliveries under way need. */
   readonly #pins = new Set<() => string[]>();
   #places = new Map<string, Place>();
-  /** Grows whenever a chunk is lost or moves. */
+  /** Grows whenever a chunk may have come, gone or moved. */
   version = 0;
 
-  constructor(catalogUid: string, layout: Layout, log: Logger) {
+  constructor(catalogUid: string, parts: Parts) {
     this.#catalogUid = catalogUid;
-    this.#layout = layout;
-    this.#log = log;
+    this.#parts = parts;
   }
 
   get isIdle(): boolean {
@@ -33,13 +37,18 @@ export class ChunkStore {
 
   /** Of all its packs, or of those that one Job has delivered. */
   bytes(job?: string): number {
-    return [...this.#packs]
+    return [...this.packs]
       .filter((pack) => job === undefined || pack.job === job)
-      .reduce((sum, { file }) => sum + (file?.size ?? 0), 0);
+      .reduce((sum, { size }) => sum + size, 0);
   }
 
   ids(): string[] {
     return [...this.#places.keys()];
+  }
+
+  /** Those that a revision names, or that are pinned. */
+  needed(): Set<string> {
+    return new Set([...this.#parts.named(), ...[...this.#pins].flatMap((ids) => ids())]);
   }
 
   has(id: string): boolean {
@@ -47,95 +56,99 @@ export class ChunkStore {
   }
 
   /** Use it at once: the chunk may move to another pack. */
-  locate(id: string): Place & { file: Snapshot } {
+  locate(id: string): Place {
     const place = this.#places.get(id);
-    if (!place?.pack.file) throw new Damage(`chunk ${id} is missing`);
-    return { ...place, file: place.pack.file };
-  }
-
-  read(id: string): Promise<Buffer> {
-    const { file, offset, length } = this.locate(id);
-    return file.read(Buffer.allocUnsafe(length), offset);
-  }
-
-  async *entries(ids: Iterable<string>): AsyncGenerator<TarEntry> {
-    for (const id of ids) yield [id, await this.read(id)];
+    if (!place) throw new Damage(`chunk ${id} is missing`);
+    return place;
   }
 
   packsOf(ids: string[]): Pack[] {
     return [...new Set(ids.flatMap((id) => this.#places.get(id)?.pack ?? []))];
   }
 
-  adopt(pack: Pack): void {
-    this.#packs.add(pack);
-    for (const [id, place] of pack.places) if (!this.#places.has(id)) this.#places.set(id, place);
+  async read(id: string): Promise<Buffer> {
+    const place = this.locate(id);
+    return this.readAdjacent([place], Buffer.allocUnsafe(place.length));
   }
 
-  /** The caller has checked the chunks against their hashes. */
+  /** Chunks that lie side by side in one pack, in one read. */
+  async readAdjacent(places: [Place, ...Place[]], into: Buffer): Promise<Buffer> {
+    const [{ pack, offset }] = places;
+    try {
+      const data = await pack.read(into.subarray(0, lengthOf(places)), offset);
+      for (const place of places)
+        requireUnchanged(place, data.subarray(place.offset - offset).subarray(0, place.length));
+      return data;
+    } catch (error) {
+      throw this.#met(pack, error);
+    }
+  }
+
+  readSync(id: string, into: Buffer): Buffer {
+    const place = this.locate(id);
+    try {
+      return requireUnchanged(place, readAtSync(place.pack.path, into.subarray(0, place.length), place.offset));
+    } catch (error) {
+      throw this.#met(place.pack, error);
+    }
+  }
+
+  async *entries(ids: Iterable<string>): AsyncGenerator<TarEntry> {
+    for (const id of ids) yield [id, await this.read(id)];
+  }
+
+  /** Writes one pack. The caller has checked the chunks against their hashes. */
   async add(chunks: AsyncIterable<TarEntry>, job?: string): Promise<void> {
-    const pack = await Pack.write(this.#layout, this.#layout.newPack(this.#catalogUid), chunks, job);
-    if (pack.places.size > 0) this.adopt(pack);
-    else await discard(pack.path);
+    const { layout } = this.#parts;
+    const pack = await Pack.write(layout, layout.newPack(this.#catalogUid), chunks, job);
+    if (pack.places.length === 0) return discard(pack.path);
+    this.packs.add(pack);
+    this.version++;
+    this.#locate(pack);
   }
 
-  /** Keeps chunks from being collected until the returned function is called. */
+  /** Keeps chunks from being pruned until the returned function is called. */
   pin(ids: () => string[]): () => void {
     const pin = (): string[] => ids();
     this.#pins.add(pin);
     return () => this.#pins.delete(pin);
   }
 
-  /** Reads the packs that have been touched, or were last read before `time`, and forgets their damaged chunks. */
-  async verify(time = Number.NEGATIVE_INFINITY): Promise<void> {
-    for (const pack of this.#packs) {
-      const damaged = pack.isVerifiedSince(time) ? 0 : await pack.verify();
-      if (damaged === 0) continue;
-      this.#log.error({ file: pack.path, chunks: damaged }, "found damaged or missing chunks");
-      this.#locateAll();
+  /** Reads the packs that have been touched, or were last read before `time`. Gives whether there were any. */
+  async verify(time = Number.NEGATIVE_INFINITY): Promise<boolean> {
+    const due = [...this.packs].filter((pack) => !pack.isVerifiedSince(time));
+    if (due.length === 0) return false;
+    try {
+      for (const pack of due) {
+        await pack.verify(() => this.needed());
+        if (pack.isDamaged) this.#parts.log.error({ file: pack.path }, "found a damaged or missing pack");
+      }
+    } finally {
+      this.relocate();
     }
+    return true;
   }
 
-  /** Removes the chunks that nothing needs, except from the packs of running Jobs. Gives whether that is all of them. */
-  async collect(kept: string[], isRunning: (job: string) => boolean): Promise<boolean> {
-    await this.verify();
-    const needed = (): Set<string> => new Set([...kept, ...[...this.#pins].flatMap((ids) => ids())]);
-    const settled = [...this.#packs].filter(({ job }) => job === undefined || !isRunning(job));
-    const isLast = this.isIdle && settled.length === this.#packs.size;
-    const wanted = needed();
-    const usage = settled.map((pack) => {
-      const used = [...pack.places].filter(([id, place]) => wanted.has(id) && this.#places.get(id) === place);
-      return { pack, ids: used.map(([id]) => id), bytes: used.reduce((sum, [, { length }]) => sum + length, 0) };
-    });
-    await this.#remove(usage.filter(({ ids }) => ids.length === 0).map(({ pack }) => pack));
-
-    const used = usage.filter(({ ids }) => ids.length > 0);
-    const small = used.filter(({ bytes }) => bytes < SMALL_PACK_BYTES);
-    const wasteful = used.filter(
-      (each) => 2 * each.bytes < dataBytesOf(each.pack) || (small.length > MAX_SMALL_PACKS && small.includes(each)),
-    );
-    if (wasteful.length === 0) return isLast;
-    const moved = wasteful.flatMap(({ ids }) => ids);
-    const hadRoom = await this.add(this.entries(moved)).then(() => true, ignoringFullDisk);
-    // A delivery that began meanwhile may count on chunks that were not moved.
-    if (!hadRoom || [...needed()].some((id) => !wanted.has(id))) return false;
-    await this.#remove(wasteful.map(({ pack }) => pack));
-    return isLast;
-  }
-
-  async #remove(packs: Pack[]): Promise<void> {
-    if (packs.length === 0) return;
-    for (const pack of packs) this.#packs.delete(pack);
-    this.#locateAll();
-    for (const { path } of packs) await discard(path);
-  }
-
-  #locateAll(): void {
+  /** Call it when packs have gone, or their places have changed. */
+  relocate(): void {
     this.#places = new Map();
     this.version++;
-    for (const pack of this.#packs) this.adopt(pack);
+    for (const pack of this.packs) this.#locate(pack);
+  }
+
+  #locate({ places }: Pack): void {
+    for (const place of places) if (!this.#places.has(place.id)) this.#places.set(place.id, place);
+  }
+
+  #met(pack: Pack, error: unknown): unknown {
+    if (!isDamage(error)) return error;
+    pack.distrust();
+    this.#parts.onDamage();
+    return error;
   }
 }
 
-function dataBytesOf({ places }: Pack): number {
-  return [...places.values()].reduce((sum, { length }) => sum + length, 0);
+function requireUnchanged({ id, check }: Place, data: Buffer): Buffer {
+  if (checkOf(data) !== check) throw new Damage(`chunk ${id} has changed on the disk`);
+  return data;
 }

@@ -1,5 +1,5 @@
-import { closeSync, fstatSync, openSync, read, readSync, type Stats, statSync } from "node:fs";
-import { type FileHandle, open } from "node:fs/promises";
+import { closeSync, openSync, read, readSync, statSync } from "node:fs";
+import { type FileHandle, open, rm } from "node:fs/promises";
 import { promisify } from "node:util";
 import { codeOf } from "../../api/failure.ts";
 
@@ -20,68 +20,60 @@ export function ignoringDamage(error: unknown): undefined {
   if (!isDamage(error)) throw error;
 }
 
-/** A file as it was at one moment. Reads fail rather than give bytes that were written since. */
-export class Snapshot {
-  readonly path: string;
-  readonly #stats: Stats;
+/** What a write to a file changes. */
+export interface Stamp {
+  ino: number;
+  size: number;
+  mtimeMs: number;
+  ctimeMs: number;
+}
 
-  constructor(path: string) {
-    this.path = path;
-    this.#stats = statSync(path);
-  }
-
-  get size(): number {
-    return this.#stats.size;
-  }
-
-  isUntouched(): boolean {
-    return this.#isSame(statSync(this.path, { throwIfNoEntry: false }));
-  }
-
-  /** While it is open, it may be removed. */
-  open(): { read: (into: Buffer, position: number) => Promise<Buffer>; close: () => void } {
-    const descriptor = openSync(this.path, "r");
-    return {
-      read: async (into, position) => {
-        const { bytesRead } = await readAsync(descriptor, into, 0, into.length, position);
-        return this.#checked(descriptor, into, bytesRead);
-      },
-      close: () => closeSync(descriptor),
-    };
-  }
-
-  /** The file is opened before this returns. */
-  async read(into: Buffer, position: number): Promise<Buffer> {
-    const file = this.open();
-    return file.read(into, position).finally(file.close);
-  }
-
-  /** For a few bytes, which the page cache gives sooner than the thread pool would. */
-  readSync(into: Buffer, position: number): Buffer {
-    const descriptor = openSync(this.path, "r");
-    try {
-      return this.#checked(descriptor, into, readSync(descriptor, into, 0, into.length, position));
-    } finally {
-      closeSync(descriptor);
-    }
-  }
-
-  #checked(descriptor: number, into: Buffer, bytesRead: number): Buffer {
-    if (bytesRead === into.length && this.#isSame(fstatSync(descriptor))) return into;
-    throw new Damage(`${this.path} changed while it was read`);
-  }
-
-  #isSame(now: Stats | undefined): boolean {
-    const before = this.#stats;
-    // Removing a file moves its ctime, and leaves its bytes as they were for those who have it open.
-    const sameChange = now?.ctimeMs === before.ctimeMs || now?.nlink === 0;
-    return sameChange && now?.ino === before.ino && now.size === before.size && now.mtimeMs === before.mtimeMs;
+/** Undefined when the file is gone. */
+export function stampOf(path: string): Stamp | undefined {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
+    return { ino, size, mtimeMs, ctimeMs };
+  } catch (error) {
+    return ignoringDamage(error);
   }
 }
 
-/** Writes a new file, and returns once it is on the disk. */
-export async function writeDurably(path: string, fill: (file: FileHandle) => Promise<void>): Promise<void> {
-  const file = await open(path, "wx");
+export function isSameStamp(a: Stamp | undefined, b: Stamp | undefined): boolean {
+  return a?.ino === b?.ino && a?.size === b?.size && a?.mtimeMs === b?.mtimeMs && a?.ctimeMs === b?.ctimeMs;
+}
+
+/** Fills `into`. The file is opened before this returns, and may be removed from then on. */
+export async function readAt(path: string, into: Buffer, position: number): Promise<Buffer> {
+  const descriptor = openSync(path, "r");
+  try {
+    return filled(path, into, (await readAsync(descriptor, into, 0, into.length, position)).bytesRead);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** For a few bytes, which the page cache gives sooner than the thread pool would. */
+export function readAtSync(path: string, into: Buffer, position: number): Buffer {
+  const descriptor = openSync(path, "r");
+  try {
+    return filled(path, into, readSync(descriptor, into, 0, into.length, position));
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function filled(path: string, into: Buffer, bytesRead: number): Buffer {
+  if (bytesRead < into.length) throw new Damage(`${path} is cut short`);
+  return into;
+}
+
+/** Returns once what `fill` has written is on the disk. */
+export async function writeDurably(
+  path: string,
+  flags: "wx" | "r+",
+  fill: (file: FileHandle) => Promise<void>,
+): Promise<void> {
+  const file = await open(path, flags);
   try {
     await fill(file);
     // File times move in ticks. Setting this one back makes a write within the same tick show as a change.
@@ -91,4 +83,8 @@ export async function writeDurably(path: string, fill: (file: FileHandle) => Pro
   } finally {
     await file.close();
   }
+}
+
+export function discard(path: string): Promise<void> {
+  return rm(path, { recursive: true, force: true });
 }

@@ -1,15 +1,20 @@
-import { randomUUID } from "node:crypto";
-import { mkdir, open, readdir, readFile, rename, rm } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { randomBytes, randomUUID } from "node:crypto";
+import { mkdir, open, readdir, readFile, rename } from "node:fs/promises";
+import { basename, dirname, join } from "node:path";
 import { Failure, ignoringFullDisk } from "../../api/failure.ts";
-import { ignoringDamage, writeDurably } from "./files.ts";
+import { MAX_CHUNK_BYTES } from "../format/chunk.ts";
+import { discard, ignoringDamage, stampOf, writeDurably } from "./files.ts";
 import { nameOf, parseName, type RevisionId } from "../format/revision-id.ts";
 
 const FORMAT = 2;
 const FOLDERS = ["packs", "manifests", "scratch"];
+/** Room to move one chunk, with which pruning can begin on a full volume. */
+const RESERVE_BYTES = MAX_CHUNK_BYTES + 16 * 1024;
+
+type Fill = Parameters<typeof writeDurably>[2];
 
 /**
- * The store's folders: `packs/` has the chunks, `manifests/` the revisions, and `revisions/` those of format 1.
+ * The store's folders: `packs/` has the chunks, `manifests/` the revisions, and `damaged/` what was set aside.
  * A file enters by a rename from `scratch/`, so a crash leaves litter only there. Anything else, such as `lost+found`,
  * is left alone.
  */
@@ -28,13 +33,14 @@ export class Layout {
   }
 
   async revisions(): Promise<RevisionId[]> {
-    const names = [...(await this.#list("manifests")), ...(await this.#list("revisions"))];
+    const names = await this.#list("manifests");
     return [...new Set(names.map((name) => name.replace(/\.copy$/, "")))].flatMap((name) => parseName(name) ?? []);
   }
 
-  async packs(): Promise<{ catalogUid: string; path: string }[]> {
-    const names = await this.#list("packs");
-    return names.map((name) => ({ catalogUid: name.split(".")[0] ?? "", path: join(this.#directory, "packs", name) }));
+  /** Each name begins with its Catalog's UID. Format 1 had a folder in `revisions/` for each revision. */
+  async entriesOf(folder: "packs" | "damaged" | "revisions"): Promise<{ catalogUid: string; path: string }[]> {
+    const names = await this.#list(folder);
+    return names.map((name) => ({ catalogUid: name.split(".")[0] ?? "", path: join(this.#directory, folder, name) }));
   }
 
   newPack(catalogUid: string): string {
@@ -46,27 +52,44 @@ export class Layout {
     return ["", ".copy"].map((suffix) => this.#pathOf("manifests", id) + suffix);
   }
 
-  format1FolderOf(id: RevisionId): string {
-    return this.#pathOf("revisions", id);
-  }
-
   /** Makes a file appear whole or not at all. */
-  async write(path: string, fill: Parameters<typeof writeDurably>[1]): Promise<void> {
+  async write(path: string, fill: Fill): Promise<void> {
     // The volume may have been emptied under the running process.
     await this.#prepare();
     await this.#replace(path, fill);
   }
 
-  async withScratch<T>(use: (folder: string) => Promise<T>): Promise<T> {
-    const folder = join(this.#directory, "scratch", randomUUID());
+  /** Keeps what is damaged for someone to look at, until its Catalog is gone. */
+  async setAside(path: string): Promise<void> {
+    const folder = join(this.#directory, "damaged");
     await mkdir(folder, { recursive: true });
-    return use(folder).finally(() => discard(folder));
+    await discard(join(folder, basename(path)));
+    await rename(path, join(folder, basename(path))).catch(ignoringDamage);
   }
 
-  async #replace(path: string, fill: Parameters<typeof writeDurably>[1]): Promise<void> {
+  async discardDamaged(exists: (catalogUid: string) => boolean): Promise<void> {
+    for (const { catalogUid, path } of await this.entriesOf("damaged")) if (!exists(catalogUid)) await discard(path);
+  }
+
+  async keepReserve(): Promise<void> {
+    const path = join(this.#directory, "reserve");
+    if (stampOf(path)) return;
+    // Zeros would take no room on a file system that compresses.
+    await this.write(path, (file) => file.writeFile(randomBytes(RESERVE_BYTES))).catch(ignoringFullDisk);
+  }
+
+  /** Gives whether there was one. */
+  async releaseReserve(): Promise<boolean> {
+    const path = join(this.#directory, "reserve");
+    if (!stampOf(path)) return false;
+    await discard(path);
+    return true;
+  }
+
+  async #replace(path: string, fill: Fill): Promise<void> {
     const partial = join(this.#directory, "scratch", randomUUID());
     try {
-      await writeDurably(partial, fill);
+      await writeDurably(partial, "wx", fill);
       await rename(partial, path);
     } catch (error) {
       await discard(partial);
@@ -102,8 +125,4 @@ export class Layout {
     if (!parseName(name)) throw new Error(`"${name}" is not the name of a revision`);
     return join(this.#directory, folder, name);
   }
-}
-
-export function discard(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true });
 }

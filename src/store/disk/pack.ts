@@ -1,121 +1,114 @@
 import type { FileHandle } from "node:fs/promises";
-import * as z from "zod";
-import { chunkId } from "../format/chunk.ts";
-import { joinAndRelease, release } from "../format/deflate.ts";
-import { Damage, ignoringDamage, Snapshot } from "./files.ts";
-import type { Layout } from "./layout.ts";
+import { release } from "../format/deflate.ts";
+import { encodeTable } from "../format/pack-table.ts";
+import { lengthOf } from "../format/range.ts";
 import type { TarEntry } from "../format/tar.ts";
+import { isSameStamp, readAt, type Stamp, stampOf, writeDurably } from "./files.ts";
+import type { Layout } from "./layout.ts";
+import { checkOf } from "./check.ts";
+import { type Found, scanPack } from "./scan.ts";
 
 const WRITE_BYTES = 512 * 1024;
-const LENGTH_BYTES = 4;
-
-const table = z.array(z.tuple([z.string(), z.int().min(1)]));
 
 /** Where a chunk is. */
-export interface Place {
+export interface Place extends Found {
   pack: Pack;
-  offset: number;
-  length: number;
 }
 
-/**
- * One file of chunks, so that a delivery costs one sync however many it brings. It never changes.
- * After the chunks come a JSON list of their hashes and lengths, and that list's length in four bytes.
- */
+/** One file of chunks, so that a delivery costs one sync however many it brings. It is only ever cut shorter. */
 export class Pack {
   readonly path: string;
   /** The Job that delivered it, until a restart. */
   readonly job: string | undefined;
-  /** Without those that were found damaged. */
-  places = new Map<string, Place>();
-  file: Snapshot | undefined;
-  verifiedAt = Number.NEGATIVE_INFINITY;
+  /** Of the sound chunks, in the file's order. Empty until it is verified. */
+  places: Place[] = [];
+  isDamaged = false;
+  readonly #reads = new Set<Promise<Buffer>>();
+  #stamp: Stamp | undefined;
+  #verifiedAt = Number.NEGATIVE_INFINITY;
 
-  private constructor(path: string, job?: string) {
+  constructor(path: string, job?: string) {
     this.path = path;
     this.job = job;
-  }
-
-  static async load(path: string): Promise<Pack> {
-    const pack = new Pack(path);
-    await pack.#readTable().catch(ignoringDamage);
-    return pack;
+    this.#stamp = stampOf(path);
   }
 
   /** The caller has checked the chunks against their hashes, and gives their buffers away. */
   static async write(layout: Layout, path: string, chunks: AsyncIterable<TarEntry>, job?: string): Promise<Pack> {
+    let found: Found[] = [];
+    await layout.write(path, async (file) => void (found = await writeChunks(file, chunks)));
     const pack = new Pack(path, job);
-    await layout.write(path, async (file) => pack.#locate(await writeChunks(file, chunks)));
-    pack.file = new Snapshot(path);
-    pack.verifiedAt = performance.now();
+    pack.#hold(found);
     return pack;
   }
 
+  get size(): number {
+    return this.#stamp?.size ?? 0;
+  }
+
   isVerifiedSince(time: number): boolean {
-    return this.verifiedAt > time && (this.file?.isUntouched() ?? true);
+    return this.#verifiedAt > time && isSameStamp(this.#stamp, stampOf(this.path));
   }
 
-  /** Reads every chunk, and forgets those that do not have their hash. Gives how many those are. */
-  async verify(): Promise<number> {
-    const before = this.places.size;
-    const sound = new Map<string, Place>();
-    const file = await (async () => new Snapshot(this.path))().catch(ignoringDamage);
-    for (const [id, place] of file ? this.places : []) {
-      const data = await file?.read(Buffer.allocUnsafe(place.length), place.offset).catch(ignoringDamage);
-      if (data && chunkId(data) === id) sound.set(id, place);
-      if (data) release(data);
-    }
-    this.places = sound;
-    this.file = file;
-    this.verifiedAt = performance.now();
-    return before - sound.size;
+  /** Has it verified again before its next use. */
+  distrust(): void {
+    this.#verifiedAt = Number.NEGATIVE_INFINITY;
   }
 
-  async #readTable(): Promise<void> {
-    const file = new Snapshot(this.path);
-    this.file = file;
-    const end = file.size - LENGTH_BYTES;
-    const length = end < 0 ? 0 : (await file.read(Buffer.alloc(LENGTH_BYTES), end)).readUInt32LE();
-    if (length > end) throw new Damage(`${this.path} is cut short`);
-    const text = (await file.read(Buffer.allocUnsafe(length), end - length)).toString();
-    this.#locate(table.safeParse(parseJson(text)).data?.filter(([, bytes]) => bytes <= file.size) ?? []);
+  async verify(wanted: () => ReadonlySet<string>): Promise<void> {
+    const stamp = stampOf(this.path);
+    const { found, isDamaged } = await scanPack(this.path, stamp?.size ?? 0, wanted);
+    this.#stamp = stamp;
+    this.isDamaged = isDamaged;
+    this.#hold(found);
   }
 
-  #locate(lengths: Iterable<[string, number]>): void {
-    let offset = 0;
-    for (const [id, length] of lengths) {
-      this.places.set(id, { pack: this, offset, length });
-      offset += length;
-    }
+  /** A read that is under way keeps `truncate` waiting. */
+  async read(into: Buffer, position: number): Promise<Buffer> {
+    const read = readAt(this.path, into, position);
+    this.#reads.add(read);
+    return read.finally(() => this.#reads.delete(read));
+  }
+
+  /** Cuts off the chunks that have been taken from the end of `places`. The new table goes over them, and needs no room. */
+  async truncate(): Promise<void> {
+    const [end, table] = [lengthOf(this.places), tableOf(this.places)];
+    await Promise.allSettled(this.#reads);
+    await writeDurably(this.path, "r+", async (file) => {
+      await file.write(table, 0, table.length, end);
+      await file.sync();
+      await file.truncate(end + table.length);
+    });
+    this.#stamp = stampOf(this.path);
+  }
+
+  #hold(found: Found[]): void {
+    this.places = found.map(({ id, offset, length, check }) => ({ id, offset, length, check, pack: this }));
+    this.#verifiedAt = performance.now();
   }
 }
 
-async function writeChunks(file: FileHandle, chunks: AsyncIterable<TarEntry>): Promise<Map<string, number>> {
-  const lengths = new Map<string, number>();
-  let held: Buffer[] = [];
-  let bytes = 0;
+async function writeChunks(file: FileHandle, chunks: AsyncIterable<TarEntry>): Promise<Found[]> {
+  const found = new Map<string, Found>();
+  const buffer = Buffer.allocUnsafeSlow(WRITE_BYTES);
+  let [offset, held] = [0, 0];
   for await (const [id, data] of chunks) {
-    if (lengths.has(id)) continue;
-    lengths.set(id, data.length);
-    held.push(data);
-    bytes += data.length;
-    if (bytes < WRITE_BYTES) continue;
-    const joined = joinAndRelease(held);
-    await file.appendFile(joined);
-    release(joined);
-    [held, bytes] = [[], 0];
+    if (found.has(id)) continue;
+    found.set(id, { id, offset, length: data.length, check: checkOf(data) });
+    offset += data.length;
+    for (let done = 0; done < data.length; ) {
+      const copied = data.copy(buffer, held, done);
+      [done, held] = [done + copied, (held + copied) % WRITE_BYTES];
+      if (held === 0) await file.appendFile(buffer);
+    }
+    release(data);
   }
-  const list = Buffer.from(JSON.stringify([...lengths]));
-  const length = Buffer.alloc(LENGTH_BYTES);
-  length.writeUInt32LE(list.length);
-  await file.appendFile(Buffer.concat([...held, list, length]));
-  return lengths;
+  await file.appendFile(buffer.subarray(0, held));
+  await file.appendFile(tableOf([...found.values()]));
+  release(buffer);
+  return [...found.values()];
 }
 
-export function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
-  }
+function tableOf(found: Found[]): Buffer {
+  return encodeTable(found.map(({ id, length }) => [id, length]));
 }

@@ -18,6 +18,14 @@ export const FILES = [
 
 export type FileName = (typeof FILES)[number];
 
+/**
+ * Raise a file's version when what it says of the same records changes. Stored revisions then have it made again.
+ * A manifest that gives none has version 1.
+ */
+export const VERSIONS: Versions = { graphs: 2 };
+
+export type Versions = Partial<Record<FileName, number>>;
+
 /** A chunk's hash, and its size once inflated. */
 export type ChunkRef = [id: string, bytes: number];
 
@@ -35,7 +43,7 @@ export type IndexLine = [
 
 /** In a delivery, a tar of chunks under their hashes, this entry comes last and makes a revision of them. */
 export const MANIFEST_ENTRY = "manifest.json";
-/** In place of the manifest, this lists the chunks of the records alone, so that the server can start on their digest. */
+/** In place of the manifest, this lists the chunks of the records so far, so that the server can start on their digest. */
 export const RECORDS_ENTRY = "records.json";
 
 export function idsOf(contents: Partial<Contents>): string[] {

@@ -13,6 +13,9 @@ const MIN_POOLED_BYTES = 32 * 1024;
 /** The same for deflating, which is slower. */
 const MIN_POOLED_DEFLATE_BYTES = 8 * 1024;
 const POLYNOMIAL = 0xedb88320;
+const STORED_HEADER_BYTES = 5;
+/** The length and its complement, of the empty stored block with which zlib flushes. */
+const FLUSH_MARK = Buffer.of(0, 0, 0xff, 0xff);
 
 /** The CRC-32 and the length of some bytes. */
 export interface Checksum {
@@ -38,10 +41,21 @@ function deflateOptions({ length }: Uint8Array): ZlibOptions {
 
 /** At most 65,535 bytes as they are, which no version of zlib can change. */
 export function storedBlock(bytes: Uint8Array): Buffer {
-  const header = Buffer.alloc(5);
+  const header = Buffer.alloc(STORED_HEADER_BYTES);
   header.writeUInt16LE(bytes.length, 1);
   header.writeUInt16LE(bytes.length ^ 0xffff, 3);
   return Buffer.concat([header, bytes]);
+}
+
+/** The next place after `from` at which a record's blocks may end. Compressed bytes can look like one by chance. */
+export function nextBlockEnd(blocks: Buffer, from: number): number | undefined {
+  const hasHeader = blocks[from] === 0 && from + STORED_HEADER_BYTES <= blocks.length;
+  if (hasHeader && (blocks.readUInt16LE(from + 1) ^ blocks.readUInt16LE(from + 3)) === 0xffff) {
+    const end = from + STORED_HEADER_BYTES + blocks.readUInt16LE(from + 1);
+    return end <= blocks.length ? end : undefined;
+  }
+  const mark = blocks.indexOf(FLUSH_MARK, from);
+  return mark < 0 ? undefined : mark + FLUSH_MARK.length;
 }
 
 export function inflateBlocksSync(blocks: Uint8Array, maxBytes: number): Buffer {

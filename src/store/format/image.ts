@@ -1,7 +1,8 @@
 // A revision as an OCI image. Every byte here counts towards digests that ClusterCatalogs name, so none may change.
 import { createHash } from "node:crypto";
+import { digestOf } from "./revision-id.ts";
 import { checksumOf, GZIP_HEADER, gzipTrailer, storedBlock } from "./deflate.ts";
-import type { Download } from "../read/stored-revision.ts";
+import type { Download } from "./range.ts";
 import { tarEnd, tarHeader } from "./tar.ts";
 
 export const IMAGE_MANIFEST_TYPE = "application/vnd.oci.image.manifest.v1+json";
@@ -58,5 +59,5 @@ export function imageOf(layer: Download, diffId: string): Image {
 
 function blobOf(value: object): Blob {
   const content = Buffer.from(JSON.stringify(value));
-  return { digest: `sha256:${createHash("sha256").update(content).digest("hex")}`, content };
+  return { digest: digestOf(createHash("sha256").update(content)), content };
 }

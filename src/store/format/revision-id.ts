@@ -1,3 +1,4 @@
+import type { Hash } from "node:crypto";
 import type { Catalog } from "../../api/catalog.ts";
 
 const NAME = /^([\w-]{1,64})\.([0-9a-f]{64})\.([0-9a-f]{32})$/;
@@ -11,6 +12,10 @@ export interface RevisionId {
 
 export function idOf({ metadata }: Catalog, { digest, key }: Omit<RevisionId, "catalogUid">): RevisionId {
   return { catalogUid: metadata.uid, digest, key };
+}
+
+export function digestOf(hash: Hash): string {
+  return `sha256:${hash.digest("hex")}`;
 }
 
 /** One string for a revision: its name on disk, and between replicas. */

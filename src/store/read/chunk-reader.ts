@@ -1,12 +1,12 @@
-import { inflateBlocks, inflateBlocksSync, release } from "../format/deflate.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
-import type { Snapshot } from "../disk/files.ts";
+import type { Place } from "../disk/pack.ts";
+import { MAX_PACKED_CHUNK_BYTES } from "../format/chunk.ts";
+import { inflateBlocks, inflateBlocksSync, release } from "../format/deflate.ts";
+import { type ByteRange, lengthOf } from "../format/range.ts";
 import { readAhead } from "./read-ahead.ts";
-import type { ByteRange } from "./stored-revision.ts";
 
 /** So many reads at once go at full speed, and hold up to a megabyte each. */
 export const FAST_READS = 12;
-const FAST_BYTES = 512 * 1024;
 /** What each further read holds while its reader stalls. */
 const SLOW_BYTES = 64 * 1024;
 const CHUNKS_AT_ONCE = 4;
@@ -20,77 +20,96 @@ export interface Span extends ByteRange {
   keep?: ByteRange;
 }
 
-/** Reads chunks for all Catalogs of a store, within one budget, so that a crowd of slow readers costs little. */
+/**
+ * Reads chunks for all Catalogs of a store, within one budget, so that a crowd of slow readers costs little.
+ * A chunk is always read whole, since only then can it be checked.
+ */
 export class ChunkReader {
   /** Fresh buffers would pile up between garbage collections. */
   readonly #buffers: Buffer[] = [];
+  readonly #syncBuffer = Buffer.allocUnsafeSlow(MAX_PACKED_CHUNK_BYTES);
   #fastReads = 0;
-  /** The further reads inflate one at a time, since each then holds a whole chunk. */
+  /** The further reads take their steps one at a time, since each then holds a whole chunk. */
   #lastSlowStep: Promise<unknown> = Promise.resolve();
 
   /** The spans as they are stored. */
-  async *packed(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
-    const { isFast, end } = this.#begin(chunks, spans);
-    const buffer = isFast
-      ? (this.#buffers.pop() ?? Buffer.allocUnsafeSlow(FAST_BYTES))
-      : Buffer.allocUnsafe(SLOW_BYTES);
-    try {
-      for (let next = { index: 0, done: 0 }; next.index < spans.length; ) {
-        const filling = reads(chunks, spans, next, buffer.length);
-        const underWay = filling.reads.map(({ file, position, offset, length }) =>
-          file.read(buffer.subarray(offset, offset + length), position),
-        );
-        // No read may still be writing into the buffer when it is lent to another reader.
-        await Promise.allSettled(underWay);
-        await Promise.all(underWay);
-        next = filling.next;
-        yield buffer.subarray(0, filling.bytes);
-      }
-    } finally {
-      if (isFast) this.#buffers.push(buffer);
-      end();
-    }
+  packed(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
+    const load = (span: Span): Promise<Buffer> => blocksOf(chunks, span);
+    return this.#read(chunks, spans, load, () => this.#filling(chunks, spans));
   }
 
-  async *plain(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
-    const { isFast, end } = this.#begin(chunks, spans);
-    const inflate = async ({ id, offset, length, bytes, keep }: Span): Promise<Buffer> => {
-      const place = chunks.locate(id);
-      const blocks = await place.file.read(Buffer.allocUnsafe(length), place.offset + offset);
-      const plain = await inflateBlocks(blocks, bytes);
+  plain(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
+    const inflate = async (span: Span): Promise<Buffer> => {
+      const blocks = await blocksOf(chunks, span);
+      const plain = await inflateBlocks(blocks, span.bytes);
       release(blocks);
-      return keep ? plain.subarray(keep.offset, keep.offset + keep.length) : plain;
+      return span.keep ? partOf(plain, span.keep) : plain;
     };
-    try {
-      if (isFast) {
-        for await (const plain of readAhead(spans, inflate, CHUNKS_AT_ONCE)) {
-          yield plain;
-          release(plain);
-        }
-      } else yield* this.#inSlices(spans, inflate);
-    } finally {
-      end();
-    }
-  }
-
-  packedSync(chunks: ChunkStore, spans: Span[]): Buffer[] {
-    return spans.map(({ id, offset, length }) => {
-      const place = chunks.locate(id);
-      return place.file.readSync(Buffer.allocUnsafe(length), place.offset + offset);
+    return this.#read(chunks, spans, inflate, async function* () {
+      for await (const plain of readAhead(spans, inflate, CHUNKS_AT_ONCE)) {
+        yield plain;
+        release(plain);
+      }
     });
   }
 
-  plainSync(chunks: ChunkStore, spans: Span[], bytes: number): Buffer {
-    return bytes === 0 ? Buffer.alloc(0) : inflateBlocksSync(Buffer.concat(this.packedSync(chunks, spans)), bytes);
+  packedSync(chunks: ChunkStore, spans: Span[], head: Buffer, tail: Buffer): Buffer {
+    const joined = Buffer.allocUnsafe(head.length + lengthOf(spans) + tail.length);
+    let end = head.copy(joined);
+    for (const span of spans) end += partOf(chunks.readSync(span.id, this.#syncBuffer), span).copy(joined, end);
+    tail.copy(joined, end);
+    return joined;
   }
 
-  /** Inflates anew for each slice, rather than hold the rest while the reader takes its time. */
-  async *#inSlices(spans: Span[], inflate: (span: Span) => Promise<Buffer>): AsyncGenerator<Buffer> {
+  plainSync(chunks: ChunkStore, spans: Span[], bytes: number): Buffer {
+    const nothing = Buffer.alloc(0);
+    return bytes === 0 ? nothing : inflateBlocksSync(this.packedSync(chunks, spans, nothing, nothing), bytes);
+  }
+
+  async *#read(
+    chunks: ChunkStore,
+    spans: Span[],
+    load: (span: Span) => Promise<Buffer>,
+    fast: () => AsyncGenerator<Buffer>,
+  ): AsyncGenerator<Buffer> {
+    const isFast = this.#fastReads < FAST_READS;
+    const unpin = chunks.pin(() => spans.map(({ id }) => id));
+    this.#fastReads += Number(isFast);
+    try {
+      yield* isFast ? fast() : this.#inSlices(spans, load);
+    } finally {
+      this.#fastReads -= Number(isFast);
+      unpin();
+    }
+  }
+
+  /** Fills one buffer again and again, with one read for the chunks that lie side by side. */
+  async *#filling(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
+    const buffer = this.#buffers.pop() ?? Buffer.allocUnsafeSlow(MAX_PACKED_CHUNK_BYTES);
+    try {
+      for (let index = 0, span = spans[0]; span; span = spans[index]) {
+        const { places, parts } = adjacent(chunks, spans, index, span);
+        await chunks.readAdjacent(places, buffer);
+        let end = 0;
+        for (const { offset, length } of parts) {
+          if (offset !== end) buffer.copyWithin(end, offset, offset + length);
+          end += length;
+        }
+        index += parts.length;
+        yield buffer.subarray(0, end);
+      }
+    } finally {
+      this.#buffers.push(buffer);
+    }
+  }
+
+  /** Loads anew for each slice, rather than hold the rest while the reader takes its time. */
+  async *#inSlices(spans: Span[], load: (span: Span) => Promise<Buffer>): AsyncGenerator<Buffer> {
     const slice = Buffer.allocUnsafe(SLOW_BYTES);
     const fill = async (span: Span, from: number): Promise<{ copied: number; length: number }> => {
-      const plain = await inflate(span);
-      const result = { copied: plain.copy(slice, 0, from), length: plain.length };
-      release(plain);
+      const whole = await load(span);
+      const result = { copied: whole.copy(slice, 0, from), length: whole.length };
+      release(whole);
       return result;
     };
     for (const span of spans) {
@@ -103,42 +122,35 @@ export class ChunkReader {
       }
     }
   }
-
-  #begin(chunks: ChunkStore, spans: Span[]): { isFast: boolean; end: () => void } {
-    const isFast = this.#fastReads < FAST_READS;
-    const unpin = chunks.pin(() => spans.map(({ id }) => id));
-    this.#fastReads += Number(isFast);
-    const end = (): void => {
-      this.#fastReads -= Number(isFast);
-      unpin();
-    };
-    return { isFast, end };
-  }
 }
 
-type Cursor = { index: number; done: number };
-type Read = ByteRange & { file: Snapshot; position: number };
-
-/** The reads that fill one buffer. Spans that lie side by side on the disk take one. */
-function reads(
+/** The chunks from the span at `index` on that one read can take, and where each span lies in what it reads. */
+function adjacent(
   chunks: ChunkStore,
   spans: Span[],
-  from: Cursor,
-  room: number,
-): { reads: Read[]; bytes: number; next: Cursor } {
-  const list: Read[] = [];
-  let { index, done } = from;
-  let bytes = 0;
-  for (let span = spans[index]; span && bytes < room && list.length < CHUNKS_AT_ONCE; span = spans[index]) {
-    const { file, offset } = chunks.locate(span.id);
-    const position = offset + span.offset + done;
-    const length = Math.min(span.length - done, room - bytes);
-    const last = list.at(-1);
-    if (last?.file === file && last.position + last.length === position) last.length += length;
-    else list.push({ file, position, offset: bytes, length });
-    bytes += length;
-    done += length;
-    if (done === span.length) [index, done] = [index + 1, 0];
+  index: number,
+  first: Span,
+): { places: [Place, ...Place[]]; parts: ByteRange[] } {
+  let last = chunks.locate(first.id);
+  const { pack, offset: start } = last;
+  const places: [Place, ...Place[]] = [last];
+  const parts: ByteRange[] = [first];
+  for (let before = first, span = spans[++index]; span; before = span, span = spans[++index]) {
+    const place = chunks.locate(span.id);
+    if (place !== last || span.offset < before.offset + before.length) {
+      const isNext = place.pack === pack && place.offset === last.offset + last.length;
+      if (!isNext || place.offset + place.length - start > MAX_PACKED_CHUNK_BYTES) break;
+      places.push((last = place));
+    }
+    parts.push({ offset: place.offset - start + span.offset, length: span.length });
   }
-  return { reads: list, bytes, next: { index, done } };
+  return { places, parts };
+}
+
+async function blocksOf(chunks: ChunkStore, span: Span): Promise<Buffer> {
+  return partOf(await chunks.read(span.id), span);
+}
+
+function partOf(whole: Buffer, { offset, length }: ByteRange): Buffer {
+  return whole.subarray(offset, offset + length);
 }

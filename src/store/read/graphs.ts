@@ -2,14 +2,13 @@ import { setImmediate } from "node:timers/promises";
 import type { Diff } from "../../api/content.ts";
 import { diffGraphs } from "../../fbc/diff/diff.ts";
 import type { PackageGraph } from "../../fbc/graph/graph.ts";
-import { linesIn, Rebuilding, type StoredRevision } from "./stored-revision.ts";
+import { linesIn, type StoredRevision } from "./stored-revision.ts";
 
 /** A graph's JSON starts with its name, which saves parsing those that are not wanted. */
 const NAME = /^\{"name":("(?:[^"\\]|\\.)*")/;
 
-/** The lines of the named packages' graphs, or of all. Those of format 1 lack what a plan needs. */
+/** The lines of the named packages' graphs, or of all. */
 export async function* graphLines(revision: StoredRevision, names?: ReadonlySet<string>): AsyncGenerator<string> {
-  if (revision.format === 1) throw new Rebuilding();
   for await (const line of linesIn(revision, "graphs")) if (!names || names.has(nameIn(line))) yield line;
 }
 
@@ -31,7 +30,6 @@ export async function diffRevisions(from: StoredRevision, to: StoredRevision): P
     else if (before !== line) packages.changed.push(...(await diffLines(before, line)));
   }
   packages.removed = [...earlier.keys()];
-  if (from.format === 1 || to.format === 1) for (const changed of packages.changed) changed.bundleChanges = [];
   return { packages };
 }
 

@@ -1,19 +1,17 @@
 import type { Readable } from "node:stream";
 import type * as z from "zod";
 import { describeIssues } from "../../api/fields.ts";
-import { chunkId, MAX_CHUNK_BYTES } from "../format/chunk.ts";
+import { chunkId, MAX_PACKED_CHUNK_BYTES } from "../format/chunk.ts";
 import { BadArchive } from "./bad-archive.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
 import { type ChunkRef, MANIFEST_ENTRY, RECORDS_ENTRY } from "../format/contents.ts";
 import { chunkRefs, type Delivered, delivered } from "../format/manifest.ts";
-import { parseJson } from "../disk/pack.ts";
+import { parseJson } from "../format/json.ts";
 import type { TarEntry } from "../format/tar.ts";
 import { entriesOf } from "./untar.ts";
 
 /** Room for a chunk for each of the most files that a catalog may have. */
 export const MAX_MANIFEST_BYTES = 32 * 2 ** 20;
-/** Tiny records grow a little when each is compressed by itself. */
-const MAX_PACKED_CHUNK_BYTES = 3 * MAX_CHUNK_BYTES;
 
 const LAST_ENTRIES = new Set([MANIFEST_ENTRY, RECORDS_ENTRY]);
 

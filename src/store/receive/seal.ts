@@ -1,107 +1,46 @@
-import { createHash, type Hash } from "node:crypto";
-import { promisify } from "node:util";
-import { crc32, inflateRaw } from "node:zlib";
 import * as z from "zod";
-import { codeOf, messageOf } from "../../api/failure.ts";
-import { GZIP_HEADER, gzipTrailer, inflateOptions, joinChecksums, LAST_BLOCK, release } from "../format/deflate.ts";
-import { hashOf } from "../../runtime/hash.ts";
 import { linesOf } from "../../runtime/lines.ts";
-import { BadArchive, oversized } from "./bad-archive.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
-import { bytesOf, type ChunkRef, type Contents, FILES } from "../format/contents.ts";
-import { layerFrame } from "../format/image.ts";
-import type { Digests, Manifest } from "../format/manifest.ts";
-import { parseJson } from "../disk/pack.ts";
-import { readAhead } from "../read/read-ahead.ts";
-
-const CHUNKS_AT_ONCE = 6;
-const LAST_BLOCK_AND_MORE = Buffer.concat([LAST_BLOCK, Buffer.alloc(1)]);
+import { isDamage } from "../disk/files.ts";
+import { bytesOf, type ChunkRef, FILES, idsOf } from "../format/contents.ts";
+import { joinChecksums } from "../format/deflate.ts";
+import { parseAs } from "../format/json.ts";
+import type { Delivered, Manifest } from "../format/manifest.ts";
+import { BadArchive, MissingChunks, oversized } from "./bad-archive.ts";
+import { type RecordHasher, reread } from "./digests.ts";
+import { inflated } from "./inflate.ts";
 
 const indexLine = z.tuple([z.string(), z.string(), z.string(), z.int().min(1), z.int().min(1), z.uint32()]);
 
-/** Measures revisions from the stored chunks, so that no digest is taken on trust. It parses no record. */
-export class Sealer {
-  readonly #chunks: ChunkStore;
-  #ahead: { key: string; digests: Promise<Digests | undefined> } | undefined;
-
-  constructor(chunks: ChunkStore) {
-    this.#chunks = chunks;
-  }
-
-  /** Starts on the records while their Job is still making the other files. A fault is left for `seal` to find. */
-  async prepare(records: ChunkRef[], maxBytes: number): Promise<void> {
-    if (bytesOf(records) > maxBytes) throw oversized(maxBytes);
-    const earlier = this.#ahead?.digests ?? Promise.resolve();
-    const digests = earlier.then(() => digestsOf(records, this.#chunks)).catch(() => undefined);
-    this.#ahead = { key: hashOf(records), digests };
-    await earlier;
-  }
-
-  async seal(files: Contents, maxBytes: number): Promise<Manifest> {
-    if (FILES.some((name) => bytesOf(files[name]) > maxBytes)) throw oversized(maxBytes);
-    const prepared = this.#ahead?.key === hashOf(files.records) ? await this.#ahead.digests : undefined;
-    const digests = prepared ?? (await digestsOf(files.records, this.#chunks));
-    await checkIndex(files.index, this.#chunks, { ...digests, length: bytesOf(files.records) });
-    // Each chunk is checked as it is inflated.
-    for await (const _ of inflated([files.packages, files.graphs, files.findings, files.notes].flat(), this.#chunks));
-    return { format: 2, files, ...digests };
-  }
+interface Parts {
+  chunks: ChunkStore;
+  hasher: RecordHasher;
+  verifyChunks(): Promise<void>;
 }
 
-async function digestsOf(refs: ChunkRef[], chunks: ChunkStore): Promise<Digests> {
-  const length = bytesOf(refs);
-  const frame = layerFrame(length);
-  const [records, tar, gzip, layer] = [
-    sha256(),
-    sha256().update(frame.tarHead),
-    sha256().update(GZIP_HEADER),
-    sha256().update(frame.head),
-  ];
-  let [crc, packedBytes] = [0, 0];
-  for await (const { data, plain } of inflated(refs, chunks)) {
-    for (const hash of [records, tar]) hash.update(plain);
-    for (const hash of [gzip, layer]) hash.update(data);
-    crc = crc32(plain, crc);
-    packedBytes += data.length;
-  }
-  return {
-    digest: digestOf(records),
-    crc,
-    packedBytes,
-    gzipDigest: digestOf(gzip.update(gzipTrailer([{ crc, length }]))),
-    layerDigest: digestOf(layer.update(frame.tail(crc))),
-    layerDiffId: digestOf(tar.update(frame.tarTail)),
+/** Makes a manifest of a delivery's, once every chunk that it names has been read and found fit for readers. */
+export async function seal(delivered: Delivered, maxBytes: number, parts: Parts): Promise<Manifest> {
+  const { files, versions } = delivered;
+  const { chunks, hasher } = parts;
+  const requireChunks = (): void => {
+    const missing = idsOf(files).filter((id) => !chunks.has(id));
+    if (missing.length > 0) throw new MissingChunks([...new Set(missing)]);
   };
-}
-
-async function* inflated(refs: ChunkRef[], chunks: ChunkStore): AsyncGenerator<{ data: Buffer; plain: Buffer }> {
-  const load = async ([id, bytes]: ChunkRef): Promise<{ data: Buffer; plain: Buffer }> => {
-    const data = await chunks.read(id);
-    return { data, plain: await inflateJoinable(data, bytes) };
-  };
-  for await (const chunk of readAhead(refs, load, CHUNKS_AT_ONCE)) {
-    yield chunk;
-    release(chunk.plain);
-    release(chunk.data);
+  requireChunks();
+  if (FILES.some((name) => bytesOf(files[name]) > maxBytes)) throw oversized(maxBytes);
+  try {
+    // The hasher may have seen some of them long ago.
+    const [digests] = await Promise.all([hasher.digestsOf(files.records), reread(files.records, chunks)]);
+    await checkIndex(files.index, chunks, { ...digests, length: bytesOf(files.records) });
+    for await (const _ of inflated([files.packages, files.graphs, files.findings, files.notes].flat(), chunks));
+    return { format: 2, versions, files, ...digests };
+  } catch (error) {
+    if (!isDamage(error)) throw error;
+    // The sender can replace what was damaged here.
+    await parts.verifyChunks();
+    requireChunks();
+    throw error;
   }
-}
-
-/** Readers get chunks joined to others, so a chunk must end just where a last block would begin. */
-async function inflateJoinable(data: Buffer, bytes: number): Promise<Buffer> {
-  const input = Buffer.concat([data, LAST_BLOCK_AND_MORE]);
-  const answer: unknown = await promisify(inflateRaw)(input, { ...inflateOptions(bytes), info: true }).catch(
-    (error: unknown) => {
-      if (!/^Z_|^ERR_BUFFER_TOO_LARGE/.test(codeOf(error) ?? "")) throw error;
-      throw new BadArchive("malformed", `a chunk does not inflate to its size: ${messageOf(error)}`);
-    },
-  );
-  const { buffer, engine } = answer as { buffer: Buffer; engine: { bytesWritten: number } };
-  release(input);
-  if (engine.bytesWritten !== data.length + LAST_BLOCK.length)
-    throw new BadArchive("malformed", "a chunk cannot be joined to others");
-  if (buffer.length !== bytes)
-    throw new BadArchive("mismatch", "a chunk does not have the size that the manifest gives");
-  return buffer;
 }
 
 /** Queries trust the index, so it must cover the records exactly. */
@@ -111,12 +50,9 @@ async function checkIndex(
   records: { crc: number; length: number; packedBytes: number },
 ): Promise<void> {
   const wrong = new BadArchive("malformed", "the index does not describe the records");
-  async function* text(): AsyncGenerator<Buffer> {
-    for await (const { plain } of inflated(index, chunks)) yield plain;
-  }
   let [sum, packedBytes] = [{ crc: 0, length: 0 }, 0];
-  for await (const line of linesOf(text())) {
-    const entry = indexLine.safeParse(parseJson(line)).data;
+  for await (const line of linesOfChunks(index, chunks)) {
+    const entry = parseAs(indexLine, line);
     if (!entry) throw wrong;
     sum = joinChecksums([sum, { length: entry[3], crc: entry[5] }]);
     packedBytes += entry[4];
@@ -124,10 +60,9 @@ async function checkIndex(
   if (sum.crc !== records.crc || sum.length !== records.length || packedBytes !== records.packedBytes) throw wrong;
 }
 
-function sha256(): Hash {
-  return createHash("sha256");
-}
-
-export function digestOf(hash: Hash): string {
-  return `sha256:${hash.digest("hex")}`;
+export function linesOfChunks(refs: ChunkRef[], chunks: ChunkStore): AsyncGenerator<string> {
+  async function* text(): AsyncGenerator<Buffer> {
+    for await (const { plain } of inflated(refs, chunks)) yield plain;
+  }
+  return linesOf(text());
 }

@@ -5,7 +5,7 @@ import { packLines } from "./chunks.ts";
 import type { SpooledChunk } from "./record-chunks.ts";
 import type { WrittenRevision } from "./revision.ts";
 import { summarise } from "../../fbc/describe/summary.ts";
-import { type Contents, FILES, type FileName, type IndexLine, MANIFEST_ENTRY } from "../format/contents.ts";
+import { type Contents, FILES, type FileName, type IndexLine, MANIFEST_ENTRY, VERSIONS } from "../format/contents.ts";
 import type { Delivered } from "../format/manifest.ts";
 import type { TarEntry } from "../format/tar.ts";
 
@@ -33,7 +33,7 @@ export async function* deliveryOf(
     }
     files[name] = refs;
   }
-  const manifest = { format: 2, files, result: resultOf(catalog, hints) };
+  const manifest = { format: 2, versions: VERSIONS, files, result: resultOf(catalog, hints) };
   yield [MANIFEST_ENTRY, Buffer.from(JSON.stringify(manifest))];
 }
 

@@ -1,4 +1,5 @@
 // The entry of the process that rebuilds a revision: canonical records on standard input, a delivery on standard output.
+// With the argument "derived", the delivery leaves out the chunks of the records.
 import { tmpdir } from "node:os";
 import { pipeline } from "node:stream/promises";
 import { DEFAULT_LIMITS } from "../../fbc/limits.ts";
@@ -14,10 +15,12 @@ async function* entries(): AsyncGenerator<Entry> {
   yield { kind: "file", path: "catalog.json", content: process.stdin };
 }
 
+const held = new Set<string>();
 const catalog = await writeRevision(entries(), {
   scratch: tmpdir(),
   limits,
   cache: { version: "", known: new Map() },
+  onChunk: process.argv[2] === "derived" ? ({ id }) => void held.add(id) : undefined,
   signal: new AbortController().signal,
 });
-await pipeline(packTar(deliveryOf(catalog, [], new Set())), process.stdout);
+await pipeline(packTar(deliveryOf(catalog, [], held)), process.stdout);

@@ -4,20 +4,13 @@ import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { namedRevisions } from "../../../src/server/replication/named-revisions.ts";
 import { bulkyRecords, damage, litterIn, makeRevision } from "../../support/archives.ts";
 import { packageRecords } from "../../support/catalogs.ts";
-import { access, startService, World } from "../../support/service.ts";
+import { startReplica, startService, World } from "../../support/service.ts";
 import { freePort, waitFor } from "../../support/wait.ts";
 
 let first, second;
 beforeAll(async () => {
   [first, second] = await Promise.all(["alpha", "beta"].map((name) => makeRevision(packageRecords(name))));
 });
-
-async function startReplica(options) {
-  const others = [];
-  const peers = { list: () => others, credentials: async () => ({ token: "replica", servername: "replica.test" }) };
-  const knows = ({ url }, ready = true) => others.push({ name: `replica-${others.length}`, url, ready });
-  return { ...(await startService({ access, peers, ...options })), knows };
-}
 
 async function faultyPeer(handle) {
   const server = createServer(handle);
@@ -38,6 +31,7 @@ test("a replica copies only the chunks that it lacks", async () => {
   two.knows(one);
   await two.service.revisions.obtain(await one.deliver("a", await makeRevision(records)));
   const id = await one.deliver("a", await makeRevision([...records, ...first.records]));
+  await one.store.settled();
   const { chunks } = one.store.of(id.catalogUid);
   const sent = vi.spyOn(chunks, "read");
   expect(await two.service.revisions.obtain(id)).toBe("here");

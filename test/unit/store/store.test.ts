@@ -4,7 +4,7 @@ import fs from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { build } from "esbuild";
-import { beforeAll, expect, onTestFinished, test } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { bulkyRecords, damage, litterIn, makeRevision, packsIn } from "../../support/archives.ts";
 import { digestOf, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
 import { storeIn } from "../../support/service.ts";
@@ -107,7 +107,7 @@ test("a download keeps its chunks, though its revision is swept", async () => {
   expect(packsIn(directory)).toEqual([]);
 });
 
-test("a flipped bit in the records drops the copy, and the next delivery replaces it", async () => {
+test("a flipped bit in the records keeps the copy from readers until the next delivery mends it", async () => {
   const { directory, store, announced } = await storeWith(small);
   await damage(directory, small);
   expect(await store.open(idOf(small))).toBeUndefined();
@@ -122,9 +122,9 @@ test.each(["index", "packages", "graphs", "findings", "notes"])(
     const { directory, store } = await storeWith(small);
     await damage(directory, small, file);
     expect(await servedDigest(store, small)).toBe(small.digest);
-    expect(store.outdated()).toEqual([idOf(small)]);
-    await store.rebuild(await store.open(idOf(small)));
-    expect([store.outdated(), (await store.open(idOf(small))).has(file)]).toEqual([[], true]);
+    expect((await store.open(idOf(small))).has(file)).toBe(false);
+    expect(await store.rebuild(idOf(small))).toBe(true);
+    expect((await store.open(idOf(small))).isWhole).toBe(true);
     expect((await contentOf(store, small, "findings")).toString()).toContain("orphan");
   },
 );
@@ -153,9 +153,12 @@ test("a file that was only touched is verified and kept", async () => {
 
 test("a scrub reads again only what was verified before the given time", async () => {
   const { store } = await storeWith(small);
-  const first = await store.open(idOf(small));
-  expect(await store.open(idOf(small), 0)).toBe(first);
-  expect(await store.open(idOf(small), performance.now())).not.toBe(first);
+  const [pack] = store.of("uid").chunks.packs;
+  const verify = vi.spyOn(pack, "verify");
+  await store.open(idOf(small), 0);
+  expect(verify).not.toHaveBeenCalled();
+  await store.open(idOf(small), performance.now());
+  expect(verify).toHaveBeenCalledOnce();
 });
 
 test("a read fails rather than give bytes that changed under it", async () => {
