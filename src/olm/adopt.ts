@@ -2,7 +2,7 @@ import type { Catalog } from "../api/catalog.ts";
 import { describeIssues } from "../api/fields.ts";
 import { imageSource } from "../api/sources/image.ts";
 import { type CatalogSpec, DEFAULT_PUBLISH } from "../api/spec.ts";
-import { conditionOf } from "../api/status.ts";
+import { conditionOf, type Revision } from "../api/status.ts";
 import { stableJson } from "../runtime/hash.ts";
 import { type ClusterCatalog, hasMirrorRef, KEY_ANNOTATION } from "./cluster-catalog.ts";
 import { ownerOf, referenceTo } from "./ownership.ts";
@@ -51,8 +51,8 @@ export function adopt(clusterCatalog: ClusterCatalog, { catalog, refusal }: Obse
 
 /** A Catalog's advice names its own fields. */
 function advising(owned: Catalog): Progressing | undefined {
-  const progress = progressOf(owned);
-  if (!progress || progress.reason === "Succeeded") return progress;
+  const [progress, { revision }] = [progressOf(owned), owned.status];
+  if (!progress || progress.reason === "Succeeded") return revision && !refOf(revision) ? undefined : progress;
   const where = `any field but the ref is set on the Catalog that does the work: kubectl edit catalog ${owned.metadata.name}`;
   return { ...progress, message: `${progress.message} (${where})` };
 }
@@ -86,16 +86,22 @@ function specOf(clusterCatalog: ClusterCatalog, present: CatalogSpec | undefined
 /** Until a revision is stored or restored, what was said before stands: OLM goes on with its own copy. */
 function servingOf({ status }: ClusterCatalog, owned: Catalog | undefined): Serving | undefined {
   const revision = owned?.status.revision;
-  // operator-controller caches by this ref, so a part of an image must not go by the image's own.
-  const source = revision?.resolvedSource.image;
-  const ref = source && !source.directory && !revision?.filter ? source.ref : revision?.image;
-  if (owned && revision && ref) {
+  const ref = revision && refOf(revision);
+  if (owned && revision) {
     const isStored = conditionOf(owned.status, "Serving")?.status === "True";
-    return isStored ? { reason: "Available", revision, ref } : undefined;
+    return isStored && ref ? { reason: "Available", revision, ref } : undefined;
   }
   const wasOurs = status?.urls?.base.includes("/revisions/sha256:");
   const wasOff = status?.conditions?.some(({ reason }) => reason === "UserSpecifiedUnavailable");
   return wasOurs || wasOff ? unavailable("no revision is stored") : undefined;
+}
+
+/**
+ * operator-controller caches by this ref, so a part of an image must not go by the image's own. Ours is undefined for
+ * the moment that it takes to measure.
+ */
+function refOf({ resolvedSource: { image: source }, filter, image }: Revision): string | undefined {
+  return source && !source.directory && !filter ? source.ref : image;
 }
 
 function clash(clusterCatalog: ClusterCatalog): Report {

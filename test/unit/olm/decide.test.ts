@@ -61,6 +61,13 @@ describe("a ClusterCatalog that someone else wrote", () => {
     expect(reasonsOf(nextWrite(adopted(statusOf(status), { image })))).toEqual({ Progressing, Serving: "Available" });
   });
 
+  test("says nothing new while the image of a filtered revision is being measured", () => {
+    const { status } = nextWrite(adopted(statusOf()));
+    const revision = { ...REVISION, url: "https://next", filter: { include: ["a"] }, image: undefined };
+    const clusterCatalog = written({ status, generation: 2 });
+    expect(nextWrite({ ...adopted(statusOf({ revision })), clusterCatalog })).toBeUndefined();
+  });
+
   test("keeps catalogd's URL while no copy of the revision is at hand", () => {
     const status = catalogdStatus("hub", RESOLVED);
     const write = nextWrite(adopted(statusOf({ ready: "Restoring", serving: false }), { status }));
