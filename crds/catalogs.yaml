@@ -779,7 +779,7 @@ spec:
                       maxLength: 4096
                       description: 'The base of this revision''s own routes: append /api/v1/all.'
                     image:
-                      description: The same records as an image, by digest, in the service's own registry.
+                      description: The same records as an image, by digest, in the service's own registry. A large one follows a moment later.
                       type: string
                       maxLength: 4096
                     key:
@@ -1104,7 +1104,7 @@ spec:
                       maxLength: 4096
                       description: 'The base of this revision''s own routes: append /api/v1/all.'
                     image:
-                      description: The same records as an image, by digest, in the service's own registry.
+                      description: The same records as an image, by digest, in the service's own registry. A large one follows a moment later.
                       type: string
                       maxLength: 4096
                     key:
@@ -1512,7 +1512,7 @@ spec:
                         maxLength: 4096
                         description: 'The base of this revision''s own routes: append /api/v1/all.'
                       image:
-                        description: The same records as an image, by digest, in the service's own registry.
+                        description: The same records as an image, by digest, in the service's own registry. A large one follows a moment later.
                         type: string
                         maxLength: 4096
                       key:
@@ -1789,6 +1789,9 @@ spec:
                         type: string
                         format: date-time
                         description: When it became the served revision.
+                      missing:
+                        description: Set while no replica has a sound copy. It is unpacked again, or dropped if its source no longer has it.
+                        type: boolean
                       sameFilterAs:
                         description: 'Only in a status that would be too large otherwise: in place of a long filter, the key of the kept revision that shows it.'
                         type: string

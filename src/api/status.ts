@@ -36,7 +36,11 @@ export const revisionSummary = z.object({
 const revision = z.object({
   ...revisionSummary.shape,
   url: text.describe("The base of this revision's own routes: append /api/v1/all."),
-  image: text.optional().describe("The same records as an image, by digest, in the service's own registry."),
+  image: text
+    .optional()
+    .describe(
+      "The same records as an image, by digest, in the service's own registry. A large one follows a moment later.",
+    ),
   ...recipe.shape,
   changes: text.optional().describe("In short, how it differs from the revision that was served before it."),
 });
@@ -44,6 +48,12 @@ const revision = z.object({
 const publishedRevision = revision.extend({ publishedAt: time.describe("When it became the served revision.") });
 
 const earlierRevision = publishedRevision.extend({
+  missing: z
+    .boolean()
+    .optional()
+    .describe(
+      "Set while no replica has a sound copy. It is unpacked again, or dropped if its source no longer has it.",
+    ),
   sameFilterAs: hash
     .optional()
     .describe(
@@ -197,6 +207,7 @@ export type Attempt = z.infer<typeof attempt>;
 export type RevisionSummary = z.infer<typeof revisionSummary>;
 export type Revision = z.infer<typeof revision>;
 export type PublishedRevision = z.infer<typeof publishedRevision>;
+export type EarlierRevision = z.infer<typeof earlierRevision>;
 export type ProposedRevision = z.infer<typeof proposedRevision>;
 
 /** Every revision that readers, pins and diffs may name: the served one, the proposed one, then the history. */

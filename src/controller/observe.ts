@@ -29,6 +29,7 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
   const candidates = [status.revision, status.proposed, uploaded, kept.find((it) => it.key === key), ...pinned];
   const transferred = reconciler.transfers.stateOf(metadata.name);
   const { copies, toFetch } = await copiesOf(catalog, [...candidates, restored], transferred, reconciler);
+  const earlier = await copiesOf(catalog, status.history ?? [], transferred, reconciler);
   const atHand = (revisions: (RevisionName | undefined)[]): RevisionName[] =>
     revisions.filter((it) => it !== undefined).filter((it) => isAtHand(it, { copies }));
   const changes = await changesOf(catalog, atHand([status.revision, ...pinned]), atHand(candidates), reconciler);
@@ -49,9 +50,10 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
     templates: { job: reconciler.jobs.template("job"), controller: reconciler.jobs.template("controller") },
     install: references.install(),
     versions,
-    copies,
+    copies: new Map([...earlier.copies, ...copies]),
     changes,
     toFetch,
+    earlierToFetch: earlier.toFetch,
     assessed: reconciler.assessor.stateOf(catalog),
     images,
     transferred,

@@ -7,7 +7,12 @@ import { openReader } from "../remote/reader.ts";
 import { shortDigest, whyNothingIsServed } from "../../api/revisions.ts";
 import { ageOf, type Cell, heading, renderTable } from "../table.ts";
 
-type Entry = Revision & { state: "proposed" | "served" | "pinned" | "earlier"; publishedAt?: string; reason?: string };
+interface Entry extends Revision {
+  state: "proposed" | "served" | "pinned" | "earlier";
+  publishedAt?: string;
+  reason?: string;
+  missing?: boolean;
+}
 
 const EXAMPLES = `
 Examples:
@@ -54,7 +59,8 @@ function entriesOf(status: CatalogStatus): Entry[] {
   return entries.filter((entry) => entry !== undefined);
 }
 
-function stateOf({ state, reason }: Entry): Cell {
+function stateOf({ state, reason, missing }: Entry): Cell {
+  if (missing) return { text: "missing (restoring)", colour: "yellow" };
   if (state === "earlier") return state;
   return state === "proposed" ? { text: `proposed (${reason})`, colour: "yellow" } : { text: state, colour: "green" };
 }

@@ -45,9 +45,10 @@ export function decide(observed: Observed): Decision {
   const before = withFilters(catalog.status);
   const resolveAt = resolveDueAt(observed);
   const isResolveDue = resolveAt !== undefined && resolveAt <= now;
+  const toFetch = [...observed.toFetch, ...observed.earlierToFetch];
   const background: Action[] = [
     ...when(isResolveDue, { kind: "resolve" }),
-    ...observed.toFetch.map((revision): Action => ({ kind: "fetchCopy", revision })),
+    ...toFetch.map((revision): Action => ({ kind: "fetchCopy", revision })),
   ];
   /** Each piece of background work brings another reconcile when it ends. */
   const waitFor = (work: Action[], until?: number): Decision => ({
@@ -113,7 +114,8 @@ export function decide(observed: Observed): Decision {
       ...when(restore.state === "queued" || unpack.state === "queued", { kind: "waitForSlot" }),
       ...when(stableJson(status) !== stableJson(catalog.status), write),
       assess,
-      { kind: "forgetTransfers" },
+      // Or two fetches would each outlast the other's outcome, for ever.
+      ...when(toFetch.length === 0, { kind: "forgetTransfers" }),
       ...when(before.resolution && !status.resolution, { kind: "forgetResolution" }),
       ...unnamed.map((job): Action => ({ kind: "removeJob", job })),
       ...tasks.map((task): Action => ({ kind: "startJob", task })),

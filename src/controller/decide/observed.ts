@@ -33,10 +33,12 @@ export interface Observed {
   install: Install;
   /** Of each object that a Job may need, by `referenceKey`. One that does not exist has none. */
   versions: Map<string, string | undefined>;
-  /** By `copyKey`, for each revision that may be served next. */
+  /** By `copyKey`, for each kept or uploaded revision. */
   copies: Map<string, Copy>;
-  /** Those of them that are not here, and that the other replicas have yet to be asked for. */
+  /** Those that may be served next and are not here, and that the other replicas have yet to be asked for. */
   toFetch: RevisionName[];
+  /** The same of the history, for which no decision waits. */
+  earlierToFetch: RevisionName[];
   /** By `changesKey`, for each pair of those that can be compared. */
   changes: Map<string, Changes>;
   assessed: Assessed;

@@ -1,9 +1,9 @@
 import type { CatalogSpec } from "../../api/spec.ts";
 import {
   type CatalogStatus,
+  type EarlierRevision,
   keptRevisions,
   type ProposedRevision,
-  type PublishedRevision,
   type Revision,
 } from "../../api/status.ts";
 import { holdOf, type PolicyFacts, refusalOf } from "../../guard/policy.ts";
@@ -53,15 +53,16 @@ export function publish(
   };
 }
 
-export function trimHistory(history: PublishedRevision[] = [], spec: CatalogSpec): PublishedRevision[] | undefined {
+export function trimHistory(history: EarlierRevision[] = [], spec: CatalogSpec): EarlierRevision[] | undefined {
   const { historyLimit, pinnedDigest } = spec.publish;
   const kept = history.filter(({ digest }, index) => index < historyLimit || digest === pinnedDigest);
   return kept.length > 0 ? kept : undefined;
 }
 
 /** A revision without what only its place in the status adds. */
-export function bare(revision: Revision & Partial<PublishedRevision & ProposedRevision>): Revision {
+export function bare(revision: Revision & Partial<EarlierRevision & ProposedRevision>): Revision {
   const {
+    missing: _missing,
     publishedAt: _publishedAt,
     reason: _reason,
     message: _message,

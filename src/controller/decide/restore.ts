@@ -33,7 +33,7 @@ export function decideRestore(status: CatalogStatus, missing: Revision[], facts:
   // The source's newest takes a proposal's place, and that may well be the same content again.
   if (mayGiveUp && !isServed) return giveUp(status, wanted);
 
-  const isReplaceable = !facts.pinnedDigest;
+  const isReplaceable = !facts.pinnedDigest && !isOnlyEarlier(status, wanted.key);
   const lost = isReplaceable && mayGiveUp ? wanted.digest : status.lost;
   const isNews = restore.failedAt !== attempt.failedAt || lost !== status.lost;
   return {
@@ -43,6 +43,10 @@ export function decideRestore(status: CatalogStatus, missing: Revision[], facts:
     restore: restore.failedAt === attempt.failedAt ? restore : withBackoff(restore),
     resolution: isReplaceable && isNews ? undefined : status.resolution,
   };
+}
+
+function isOnlyEarlier({ revision, proposed, attempt }: CatalogStatus, key: string): boolean {
+  return [revision, proposed, attempt].every((item) => item?.key !== key);
 }
 
 function withBackoff(restore: Attempt): Attempt {
@@ -81,6 +85,6 @@ function giveUp(status: CatalogStatus, { key, digest }: Revision): CatalogStatus
     lost: status.revision?.key === key ? digest : status.lost,
     restore: undefined,
     // Clearing this forces the source to be resolved again, and what it has now goes through the usual policy.
-    resolution: undefined,
+    resolution: isOnlyEarlier(status, key) ? status.resolution : undefined,
   };
 }

@@ -1,5 +1,5 @@
 import { policyOf } from "../../api/spec.ts";
-import type { CatalogStatus, Offering, Revision } from "../../api/status.ts";
+import type { CatalogStatus, EarlierRevision, Offering, Revision } from "../../api/status.ts";
 import { wholeSeconds } from "../../api/status.ts";
 import { approvalStatus, usedApprovals } from "../../guard/approval.ts";
 import { harmHoldOf, type Judgement, lastHeld } from "../../guard/harm-hold.ts";
@@ -7,7 +7,7 @@ import { offeringByPolicy, offeringByRule } from "../../guard/offering.ts";
 import { type Hold, holdByRule, holdOf, type PolicyFacts } from "../../guard/policy.ts";
 import { summaryOf } from "../../guard/summary.ts";
 import { unknownVerdict } from "../../plan/verdict.ts";
-import { changesKey, copyKey, isAtHand, type Observed, type RevisionName } from "./observed.ts";
+import { changesKey, copyKey, copyOf, isAtHand, type Observed, type RevisionName } from "./observed.ts";
 import { bare, nextServed, publish, trimHistory } from "./publish.ts";
 
 const BEING_WORKED_OUT = unknownVerdict("it is being worked out");
@@ -19,7 +19,7 @@ export interface Served {
   serving: boolean;
   /** The revisions to restore, the most needed first. */
   missing: Revision[];
-  /** Whether nothing waits for them, as for a lost revision that may be replaced. */
+  /** Whether nothing waits for them, as for an earlier revision, or a lost one that may be replaced. */
   inBackground: boolean;
   /** The revisions whose impact is needed. */
   toAssess: RevisionName[];
@@ -56,7 +56,8 @@ export function decideServed(given: CatalogStatus, observed: Observed): Served |
   const byRule = offeringByRule(catalog, revision?.digest, assessed.standing, isNew);
   const offering = byRule === "askPolicy" ? revision && judgedOffering(revision, observed) : byRule;
   const proposed = proposalOf(after, setback, observed);
-  const status = { ...after, proposed, offering, history: trimHistory(after.history, spec) };
+  const history = trimHistory(after.history, spec)?.map((earlier) => withMissing(earlier, observed));
+  const status = { ...after, proposed, offering, history };
 
   const needed = [proposed, byRule === "askPolicy" ? revision : undefined].filter((it) => it !== undefined);
   const toAssess = isNew || assessed.always?.kind === "notOffered" ? [] : needed.filter(has);
@@ -108,13 +109,18 @@ function proposalOf(status: CatalogStatus, setback: Hold | undefined, observed: 
   };
 }
 
+function withMissing(earlier: EarlierRevision, observed: Observed): EarlierRevision {
+  const copy = copyOf(earlier, observed);
+  return copy === "unknown" ? earlier : { ...earlier, missing: copy === "absent" || undefined };
+}
+
 function missingOf(
-  { revision, proposed, lost }: CatalogStatus,
+  { revision, proposed, lost, history = [] }: CatalogStatus,
   next: Revision | undefined,
   observed: Observed,
 ): Pick<Served, "missing" | "inBackground"> {
   const lacking = (...revisions: (Revision | undefined)[]): Revision[] =>
     revisions.filter((it) => it !== undefined).filter((it) => !isAtHand(it, observed));
   const needed = [lacking(next, lost ? undefined : revision), lacking(proposed)].find(({ length }) => length > 0);
-  return { missing: needed ?? lacking(revision), inBackground: !needed };
+  return { missing: needed ?? lacking(revision, ...history.filter(({ missing }) => missing)), inBackground: !needed };
 }

@@ -68,6 +68,7 @@ function Revisions({ listing }: { listing: CatalogListing }): JSX.Element {
               {revision.digest === served?.digest && <Badge tone="good">Served</Badge>}
               {revision.digest === proposed?.digest && <Badge tone="warn">Held</Badge>}
               {revision.digest === pin && <Badge tone="info">Pinned</Badge>}
+              {"missing" in revision && <Badge tone="warn">Missing, being restored</Badge>}
               {"publishedAt" in revision && (
                 <span class="muted">
                   published <Age time={String(revision.publishedAt)} />

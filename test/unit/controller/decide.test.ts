@@ -185,6 +185,7 @@ describe("decide, when a Job has uploaded", () => {
       copies: new Map([OLD, NEW].map((revision) => [copyKey(revision), "here"])),
       changes: new Map([[changesKey(OLD, NEW), { summary: "", removals: [] }]]),
       toFetch: [],
+      earlierToFetch: [],
       transferred: { replications: new Map() },
       assessed: { standing: { kind: "withoutOlm" }, always: { kind: "notOffered" }, verdicts: new Map() },
       images: new Map(),

@@ -326,6 +326,26 @@ test.each(["onChange", "withBackoff"])("a refresh tries a restore that failed %s
   expect(world.condition("c", "Ready").status).toBe("True");
 });
 
+test("earlier revisions that are lost are marked and restored, or dropped if their source is gone too", async () => {
+  for (const image of [0, 2, 6]) {
+    world.tags[image] = image;
+    await published({ tag: String(image) });
+  }
+  const history = () => world.status("c").history.map(({ digest, missing }) => [digest, missing]);
+  world.deletedImages.add(0);
+  world.loseVolume();
+  await pass();
+  expect(history()).toEqual([2, 0].map((image) => [digestOfImage(image), true]));
+  const { resolves } = world.counts;
+  await finishJobs();
+  expect([world.condition("c", "Ready").status, world.spun]).toEqual(["True", false]);
+  await finishJobs();
+  await finishJobs();
+  expect(history()).toEqual([[digestOfImage(2), undefined]]);
+  expect(world.holds(world.stored.get("c"), world.status("c").history[0])).toBe(true);
+  expect([world.running(), world.counts.resolves]).toEqual([[], resolves]);
+});
+
 async function loseServedAndPinned() {
   await published();
   await published({ tag: "b" });
