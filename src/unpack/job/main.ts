@@ -14,6 +14,7 @@ import { BUILD_ID } from "../../runtime/build.ts";
 import { jsonLog } from "../../runtime/log.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 
+const LINGER_MS = 1000;
 const STOPPED: FailureReport = {
   reason: "JobFailed",
   message: "the Job was stopped before it ended",
@@ -89,4 +90,8 @@ async function main(): Promise<number> {
   );
 }
 
-void main().then((code) => process.exit(code));
+// Node 24's `process.exit` can deadlock with a compiler thread (nodejs/node#64274), so it is only the last resort.
+void main().then((code) => {
+  process.exitCode = code;
+  setTimeout(() => process.exit(), LINGER_MS).unref();
+});
