@@ -19,7 +19,8 @@ const NOTES_STALL_MS = 5000;
 /** What is beyond this is parsed again. */
 const MAX_NOTES_CHARACTERS = 48 * 2 ** 20;
 /** Chunks that are sent ahead go in requests of about this size. */
-const AHEAD_BYTES = 4 * 2 ** 20;
+const AHEAD_BYTES = 2 * 2 ** 20;
+const MAX_GUESSED_CHUNKS = 4000;
 /** About a minute in all, which outlasts a restart of the controller. */
 const RETRIES = { firstMs: 125, longestMs: 8000, most: 14 };
 /** 409 too, since the replica may not have seen the status that names this Job yet. */
@@ -43,6 +44,8 @@ export class Upload {
   #client = new HttpClient({ idleMs: STALL_MS });
   readonly #waiting = new Map<string, SpooledChunk>();
   #waitingBytes = 0;
+  /** The records so far, if every chunk is offered and the source gives its files in order. Else it only wastes work. */
+  #guess: ChunkRef[] | undefined = [];
   /** After a failure it stays set, and what is left goes with the manifest. */
   #ahead: Promise<void> | undefined;
 
@@ -68,15 +71,18 @@ export class Upload {
     } catch (error) {
       this.#log.warn(`everything will be parsed, since the last Job's notes cannot be read: ${messageOf(error)}`);
     }
+    if (notes.size > 0) this.#guess = undefined;
     return notes;
   }
 
   /** Sends chunks while the rest is still being parsed. One that the revision does not use in the end is swept. */
   offer(chunk: SpooledChunk): void {
+    // Each request repeats the list.
+    if ((this.#guess?.push([chunk.id, chunk.bytes]) ?? 0) > MAX_GUESSED_CHUNKS) this.#guess = undefined;
     if (this.held.has(chunk.id) || this.#waiting.has(chunk.id)) return;
     this.#waiting.set(chunk.id, chunk);
     this.#waitingBytes += chunk.packedBytes;
-    if (this.#waitingBytes >= AHEAD_BYTES) this.#ahead ??= this.#sendAhead();
+    if (this.#waitingBytes >= AHEAD_BYTES) this.#ahead ??= this.#sendAhead(this.#guess?.slice());
   }
 
   /** Lets the server work out the digest of large records while the Job checks them. */
@@ -84,7 +90,7 @@ export class Upload {
     const refs = chunks.map(({ id, bytes }): ChunkRef => [id, bytes]);
     if (bytesOf(refs) < AHEAD_BYTES) return;
     await this.#ahead;
-    await (this.#ahead ??= this.#sendAhead([RECORDS_ENTRY, Buffer.from(JSON.stringify(refs))]));
+    await (this.#ahead ??= this.#sendAhead(refs));
   }
 
   /** Gives why the revision was not taken, if it was not. */
@@ -100,7 +106,8 @@ export class Upload {
     }
   }
 
-  async #sendAhead(...last: TarEntry[]): Promise<void> {
+  /** The server hashes `records` meanwhile. */
+  async #sendAhead(records: ChunkRef[] | undefined): Promise<void> {
     const chunks = [...this.#waiting.values()];
     this.#waiting.clear();
     this.#waitingBytes = 0;
@@ -110,7 +117,7 @@ export class Upload {
         yield [id, data];
         release(data);
       }
-      yield* last;
+      if (records) yield [RECORDS_ENTRY, Buffer.from(JSON.stringify(records))];
     }
     const { failure } = await this.#put(entries()).catch((error: unknown) => ({ failure: reportOf(error) }));
     if (failure) return;
