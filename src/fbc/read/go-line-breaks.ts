@@ -12,7 +12,8 @@ export type Listener = (event: string, state: State) => void;
 
 /** The text with line feeds for those breaks, and a listener that puts LS and PS back into each scalar. */
 export function withGoLineBreaks(written: string): { text: string; listener: Listener } | undefined {
-  if (!/[\x85\u2028\u2029]/.test(written)) return undefined;
+  // A regular expression takes a twentieth of a whole unpack.
+  if (!["\x85", "\u2028", "\u2029"].some((character) => written.includes(character))) return undefined;
   const source = written.replace(/^\ufeff/, "").replaceAll("\x85", "\n");
   let start: number | undefined;
   const listener: Listener = (event, state) => {
