@@ -14,7 +14,10 @@ import { toolPath } from "../support/tools.ts";
 
 const NAMESPACE = "elsewhere";
 const CRD = "catalogs.catalogd.operatorframework.io";
-const ROLES = ["", "-reader", "-admin"].map((suffix) => `clusterrole/catalog-unpacker${suffix}`);
+const ROLES = [
+  ...["", "-reader", "-admin", "-content"].map((suffix) => `clusterrole/catalog-unpacker${suffix}`),
+  ...["", "-content"].map((suffix) => `clusterrolebinding/catalog-unpacker${suffix}`),
+];
 const helm = (...args) =>
   promisify(execFile)(toolPath("helm"), [...args, "-n", NAMESPACE, "--timeout=3m"], {
     env: { ...process.env, HOME: temporaryDirectory() },
@@ -22,25 +25,12 @@ const helm = (...args) =>
 
 dumpClusterOnFailure();
 afterAll(async () => {
-  await kubectl([
-    "delete",
-    `namespace/${NAMESPACE}`,
-    `crd/${CRD}`,
-    "clusterrolebinding/catalog-unpacker",
-    ...ROLES,
-    "--ignore-not-found",
-  ]);
+  await kubectl(["delete", `namespace/${NAMESPACE}`, `crd/${CRD}`, ...ROLES, "--ignore-not-found"]);
   await install();
 });
 
 test("the chart installs in any namespace, upgrades with its CRD, and leaves Catalogs and volumes behind", async () => {
-  await kubectl([
-    "delete",
-    "statefulset/catalog-unpacker",
-    `crd/${CRD}`,
-    "clusterrolebinding/catalog-unpacker",
-    ...ROLES,
-  ]);
+  await kubectl(["delete", "statefulset/catalog-unpacker", `crd/${CRD}`, ...ROLES]);
   const [gate, browser, directory] = [await startGate(), await launchBrowser(), temporaryDirectory()];
   onTestFinished(() => (gate.stop(), browser.close()));
   const [repository, digest] = productImage().split("@");
