@@ -7,7 +7,7 @@ import { root, step } from "../run.js";
 import { productImage } from "./kustomization.js";
 import { COMMITS, REGISTRY } from "./places.js";
 
-export const RELEASED = "c02cb8d6af00fbc31903f34724fe06c018dbc6c1";
+export const RELEASED = "d8aedda741dbe66517dc40d23cdf43e1d407fba3";
 
 /** Undefined when this clone lacks it. */
 export function commitOf(name) {
