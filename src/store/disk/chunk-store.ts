@@ -1,10 +1,10 @@
 import type { Logger } from "pino";
-import { lengthOf } from "../format/range.ts";
+import { type ByteRange, lengthOf } from "../format/range.ts";
 import type { TarEntry } from "../format/tar.ts";
 import { Damage, discard, isDamage, readAtSync } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import { Pack, type Place } from "./pack.ts";
-import { checkOf } from "./check.ts";
+import { areSamePages, isSameChunk, pagesOver } from "./check.ts";
 
 interface Parts {
   layout: Layout;
@@ -76,20 +76,24 @@ export class ChunkStore {
     const [{ pack, offset }] = places;
     try {
       const data = await pack.read(into.subarray(0, lengthOf(places)), offset);
-      for (const place of places)
-        requireUnchanged(place, data.subarray(place.offset - offset).subarray(0, place.length));
+      for (const { id, checks, offset: start, length } of places) {
+        if (!isSameChunk(checks, data.subarray(start - offset).subarray(0, length))) throw changed(id);
+      }
       return data;
     } catch (error) {
       throw this.#met(pack, error);
     }
   }
 
-  readSync(id: string, into: Buffer): Buffer {
-    const place = this.locate(id);
+  readPartSync(id: string, part: ByteRange, into: Buffer): Buffer {
+    const { pack, offset, length, checks } = this.locate(id);
+    const pages = pagesOver(part, length);
     try {
-      return requireUnchanged(place, readAtSync(place.pack.path, into.subarray(0, place.length), place.offset));
+      const data = readAtSync(pack.path, into.subarray(0, pages.length), offset + pages.offset);
+      if (!areSamePages(checks, data, pages.offset)) throw changed(id);
+      return data.subarray(part.offset - pages.offset).subarray(0, part.length);
     } catch (error) {
-      throw this.#met(place.pack, error);
+      throw this.#met(pack, error);
     }
   }
 
@@ -148,7 +152,6 @@ export class ChunkStore {
   }
 }
 
-function requireUnchanged({ id, check }: Place, data: Buffer): Buffer {
-  if (checkOf(data) !== check) throw new Damage(`chunk ${id} has changed on the disk`);
-  return data;
+function changed(id: string): Damage {
+  return new Damage(`chunk ${id} has changed on the disk`);
 }

@@ -5,7 +5,7 @@ import { lengthOf } from "../format/range.ts";
 import type { TarEntry } from "../format/tar.ts";
 import { isSameStamp, readAt, type Stamp, stampOf, writeDurably } from "./files.ts";
 import type { Layout } from "./layout.ts";
-import { checkOf } from "./check.ts";
+import { checksOf } from "./check.ts";
 import { type Found, scanPack } from "./scan.ts";
 
 const WRITE_BYTES = 512 * 1024;
@@ -83,7 +83,7 @@ export class Pack {
   }
 
   #hold(found: Found[]): void {
-    this.places = found.map(({ id, offset, length, check }) => ({ id, offset, length, check, pack: this }));
+    this.places = found.map(({ id, offset, length, checks }) => ({ id, offset, length, checks, pack: this }));
     this.#verifiedAt = performance.now();
   }
 }
@@ -94,7 +94,7 @@ async function writeChunks(file: FileHandle, chunks: AsyncIterable<TarEntry>): P
   let [offset, held] = [0, 0];
   for await (const [id, data] of chunks) {
     if (found.has(id)) continue;
-    found.set(id, { id, offset, length: data.length, check: checkOf(data) });
+    found.set(id, { id, offset, length: data.length, checks: checksOf(data) });
     offset += data.length;
     for (let done = 0; done < data.length; ) {
       const copied = data.copy(buffer, held, done);

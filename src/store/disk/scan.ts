@@ -5,14 +5,14 @@ import { nextBlockEnd, release } from "../format/deflate.ts";
 import { parseTable, TABLE_LENGTH_BYTES, type TableEntry } from "../format/pack-table.ts";
 import type { ByteRange } from "../format/range.ts";
 import { ignoringDamage, readAt } from "./files.ts";
-import { checkOf } from "./check.ts";
+import { type Checks, checksOf } from "./check.ts";
 
 /** More than a table can take, so that a damaged length is not believed. */
 const MAX_TABLE_BYTES = 32 * 2 ** 20;
 
 export interface Found extends ByteRange {
   id: string;
-  check: number;
+  checks: Checks;
 }
 
 /** Goes by the table. Where that or a chunk is damaged, it salvages what is `wanted`, or what the table still names. */
@@ -27,7 +27,7 @@ export async function scanPack(
   let offset = 0;
   for (const [id, length] of table?.entries ?? []) {
     const data = await readAt(path, buffer.subarray(0, length), offset).catch(ignoringDamage);
-    if (data && chunkId(data) === id) found.push({ id, offset, length, check: checkOf(data) });
+    if (data && chunkId(data) === id) found.push({ id, offset, length, checks: checksOf(data) });
     offset += length;
   }
   const isDamaged = offset !== table?.offset || found.length < table.entries.length;
@@ -77,7 +77,7 @@ async function* salvage(path: string, gap: ByteRange, ids: ReadonlySet<string>, 
     for (let at = 0, end = nextBlockEnd(window, 0); end; at = end, end = nextBlockEnd(window, end)) {
       const id = chunkIdOf(hash.update(window.subarray(at, end)).copy());
       if (!ids.has(id)) continue;
-      yield { id, offset, length: end, check: checkOf(window.subarray(0, end)) };
+      yield { id, offset, length: end, checks: checksOf(window.subarray(0, end)) };
       starts.add(offset + end);
       furthest = Math.max(furthest, offset + end);
     }

@@ -20,10 +20,7 @@ export interface Span extends ByteRange {
   keep?: ByteRange;
 }
 
-/**
- * Reads chunks for all Catalogs of a store, within one budget, so that a crowd of slow readers costs little.
- * A chunk is always read whole, since only then can it be checked.
- */
+/** Reads chunks for all Catalogs of a store, within one budget, so that a crowd of slow readers costs little. */
 export class ChunkReader {
   /** Fresh buffers would pile up between garbage collections. */
   readonly #buffers: Buffer[] = [];
@@ -56,7 +53,7 @@ export class ChunkReader {
   packedSync(chunks: ChunkStore, spans: Span[], head: Buffer, tail: Buffer): Buffer {
     const joined = Buffer.allocUnsafe(head.length + lengthOf(spans) + tail.length);
     let end = head.copy(joined);
-    for (const span of spans) end += partOf(chunks.readSync(span.id, this.#syncBuffer), span).copy(joined, end);
+    for (const span of spans) end += chunks.readPartSync(span.id, span, this.#syncBuffer).copy(joined, end);
     tail.copy(joined, end);
     return joined;
   }
