@@ -47,12 +47,18 @@ export function compare({ from, to, live, installMode }: Upgrade): Comparison {
     chancy: checked.flatMap(({ chancy }) => chancy),
     changedPaths: updated.flatMap(([earlier, crd]) => changedPaths(earlier, crd)),
     crdsRemoved: to.unreadable ? [] : (from?.crds ?? []).map(({ name }) => name).filter((name) => !kept.has(name)),
-    immutable: [...refusedObjects(from?.objects ?? [], to.objects), ...updated.flatMap(([earlier, crd]) => refusedCrd(earlier, crd))],
+    immutable: [
+      ...refusedObjects(from?.objects ?? [], to.objects),
+      ...updated.flatMap(([earlier, crd]) => refusedCrd(earlier, crd)),
+    ],
     ...gainsOf(from ?? to, to, installMode),
   };
 }
 
-function renderErrorOf({ unreadable, ownsApiServices, installModes, faults }: BundleFacts, installMode: string): string {
+function renderErrorOf(
+  { unreadable, ownsApiServices, installModes, faults }: BundleFacts,
+  installMode: string,
+): string {
   if (unreadable) return unreadable;
   if (ownsApiServices) return "it owns API services";
   return installModes.includes(installMode) ? faults.join("; ") : `it does not support the install mode ${installMode}`;
@@ -62,7 +68,9 @@ function refusedObjects(before: RenderedObject[], after: RenderedObject[]): Comp
   const keyOf = ({ group, kind, name }: RenderedObject): string => `${group}/${kind}/${name}`;
   const earlier = new Map(before.map((object) => [keyOf(object), object.fixed]));
   return after.flatMap((object) => {
-    const changed = Object.entries(earlier.get(keyOf(object)) ?? {}).find(([field, hash]) => object.fixed?.[field] !== hash);
+    const changed = Object.entries(earlier.get(keyOf(object)) ?? {}).find(
+      ([field, hash]) => object.fixed?.[field] !== hash,
+    );
     const why = changed ? `its ${changed[0]} cannot change` : object.invalid;
     return why ? { object: `${object.kind}/${object.name}`, why } : [];
   });
@@ -80,11 +88,16 @@ function refusedCrd(live: Crd, next: Crd): Comparison["immutable"] {
   return why ? [{ object: `CustomResourceDefinition/${next.name}`, why }] : [];
 }
 
-function gainsOf(from: BundleFacts, to: BundleFacts, installMode: string): Pick<Comparison, "gainedRules" | "otherRules" | "foreignRoles"> {
+function gainsOf(
+  from: BundleFacts,
+  to: BundleFacts,
+  installMode: string,
+): Pick<Comparison, "gainedRules" | "otherRules" | "foreignRoles"> {
   const pooled = ({ permissions, clusterPermissions }: BundleFacts): Rule[] => [...permissions, ...clusterPermissions];
   const gained = gainedRules(pooled(from), pooled(to));
   const byRoles = gainedRules([...pooled(from), ...from.boundRules, ...gained], to.boundRules);
-  const widened = installMode === "AllNamespaces" ? [] : gainedRules([...from.clusterPermissions, ...gained], to.clusterPermissions);
+  const widened =
+    installMode === "AllNamespaces" ? [] : gainedRules([...from.clusterPermissions, ...gained], to.clusterPermissions);
   return {
     gainedRules: gained,
     otherRules: [...byRoles, ...widened],

@@ -6,10 +6,22 @@ export const MAX_RULE_PARTS = 100_000;
 const RBAC = "rbac.authorization.k8s.io";
 const WRITES = new Set(["create", "update", "patch", "delete", "deletecollection"]);
 const POWERFUL_VERBS = new Set(["escalate", "bind", "impersonate"]);
-const POWERFUL_CORE_RESOURCES = new Set(["secrets", "pods/exec", "pods/attach", "serviceaccounts/token", "nodes/proxy"]);
+const POWERFUL_CORE_RESOURCES = new Set([
+  "secrets",
+  "pods/exec",
+  "pods/attach",
+  "serviceaccounts/token",
+  "nodes/proxy",
+]);
 
 export function countOfParts(rules: Rule[]): number {
-  const partsOf = ({ verbs, apiGroups = [], resources = [], resourceNames = [""], nonResourceURLs = [] }: Rule): number =>
+  const partsOf = ({
+    verbs,
+    apiGroups = [],
+    resources = [],
+    resourceNames = [""],
+    nonResourceURLs = [],
+  }: Rule): number =>
     verbs.length * (apiGroups.length * resources.length * resourceNames.length + nonResourceURLs.length);
   return rules.reduce((sum, rule) => sum + partsOf(rule), 0);
 }
@@ -18,7 +30,9 @@ export function countOfParts(rules: Rule[]): number {
 export function partsOf({ verbs, apiGroups = [], resources = [], resourceNames, nonResourceURLs = [] }: Rule): Rule[] {
   const names = resourceNames?.map((name) => ({ resourceNames: [name] })) ?? [{}];
   const targets = [
-    ...apiGroups.flatMap((group) => resources.flatMap((resource) => names.map((name) => ({ apiGroups: [group], resources: [resource], ...name })))),
+    ...apiGroups.flatMap((group) =>
+      resources.flatMap((resource) => names.map((name) => ({ apiGroups: [group], resources: [resource], ...name }))),
+    ),
     ...nonResourceURLs.map((url) => ({ nonResourceURLs: [url] })),
   ];
   return targets.flatMap((target) => verbs.map((verb) => ({ verbs: [verb], ...target })));
@@ -31,7 +45,9 @@ export function gainedRules(held: Rule[], wanted: Rule[]): Rule[] {
   const gained = new Map<string, Rule>();
   for (const part of wanted.flatMap(partsOf)) {
     const { verbs, resourceNames: _, ...unnamed } = part;
-    const isHeld = [part, { verbs, ...unnamed }].some((it) => exact.has(JSON.stringify(it))) || wider.some((rule) => covers(rule, part));
+    const isHeld =
+      [part, { verbs, ...unnamed }].some((it) => exact.has(JSON.stringify(it))) ||
+      wider.some((rule) => covers(rule, part));
     if (isHeld) continue;
     const key = JSON.stringify({ ...part, verbs: [] });
     gained.set(key, { ...part, verbs: [...new Set([...(gained.get(key)?.verbs ?? []), ...verbs])] });
@@ -43,11 +59,18 @@ function isWider({ verbs, apiGroups = [], resources = [], nonResourceURLs = [] }
   return [...verbs, ...apiGroups, ...resources, ...nonResourceURLs].some((word) => word.includes("*"));
 }
 
-function covers(rule: Rule, { verbs: [verb], apiGroups: [group] = [], resources: [resource] = [], resourceNames, nonResourceURLs }: Rule): boolean {
-  const has = (words: string[] | undefined, word: string | undefined): boolean => !!words?.some((each) => each === "*" || each === word);
+function covers(
+  rule: Rule,
+  { verbs: [verb], apiGroups: [group] = [], resources: [resource] = [], resourceNames, nonResourceURLs }: Rule,
+): boolean {
+  const has = (words: string[] | undefined, word: string | undefined): boolean =>
+    !!words?.some((each) => each === "*" || each === word);
   if (!has(rule.verbs, verb)) return false;
   const [url] = nonResourceURLs ?? [];
-  if (url !== undefined) return !!rule.nonResourceURLs?.some((each) => each === url || (each.endsWith("*") && url.startsWith(each.replace(/\*+$/, ""))));
+  if (url !== undefined)
+    return !!rule.nonResourceURLs?.some(
+      (each) => each === url || (each.endsWith("*") && url.startsWith(each.replace(/\*+$/, ""))),
+    );
   const anyParent = resource?.includes("/") && rule.resources?.includes(resource.replace(/^[^/]*/, "*"));
   const isNamed = !rule.resourceNames || rule.resourceNames.some((name) => name === resourceNames?.[0]);
   return has(rule.apiGroups, group) && (has(rule.resources, resource) || !!anyParent) && isNamed;
@@ -57,7 +80,9 @@ function covers(rule: Rule, { verbs: [verb], apiGroups: [group] = [], resources:
 export function isPowerful(rule: Rule): boolean {
   const { verbs, apiGroups: [group] = [], resources: [resource = ""] = [] } = rule;
   return (
-    [...verbs, group, resource, ...(rule.nonResourceURLs ?? [])].some((word) => word === "*" || word?.startsWith("*/")) ||
+    [...verbs, group, resource, ...(rule.nonResourceURLs ?? [])].some(
+      (word) => word === "*" || word?.startsWith("*/"),
+    ) ||
     verbs.some((verb) => POWERFUL_VERBS.has(verb) || (group === RBAC && WRITES.has(verb))) ||
     (group === "" && POWERFUL_CORE_RESOURCES.has(resource))
   );

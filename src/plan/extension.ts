@@ -13,6 +13,12 @@ export interface Extension {
   selfCertified: boolean;
   /** The install mode that its configuration asks for. */
   installMode: "AllNamespaces" | "OwnNamespace" | "SingleNamespace";
+  /** The service account that OLM installs it with, up to operator-controller 1.10. */
+  account?: { namespace: string; name: string };
+  /** Whether the CRD preflight is turned off for it. */
+  skipsPreflight?: true;
+  /** Whether Boxcutter applies it, and not Helm. */
+  isBoxcutter?: true;
   installed?: Installed;
   /** Whether OLM is at work on a bundle that it picked earlier, and will go on with it whatever the catalogs say. */
   isRollingOut?: true;
@@ -50,9 +56,13 @@ const named = z.object({ metadata: z.object({ name: text.min(1), uid: text.nulli
 
 const condition = z.object({ type: text, status: z.unknown(), reason: text.nullish(), message: text.nullish() });
 
+const enforcement = z.object({ enforcement: z.enum(["Strict", "None"]).nullish() });
+
 const clusterExtension = named.extend({
   spec: z.object({
     namespace: text.nullish(),
+    serviceAccount: z.object({ name: text.nullish() }).nullish(),
+    install: z.object({ preflight: z.object({ crdUpgradeSafety: enforcement.nullish() }).nullish() }).nullish(),
     config: z.object({ inline: z.object({ watchNamespace: z.unknown().optional() }).nullish() }).nullish(),
     source: z.object({
       catalog: z.object({
@@ -82,6 +92,7 @@ export function readExtension(object: unknown): Extension {
     throw new Error(`${name ? `ClusterExtension ${quote(name)}` : "a ClusterExtension"}: ${faults.join("; ")}`);
   }
   const { catalog } = data.spec.source;
+  const { namespace, serviceAccount, install } = data.spec;
   const watched = data.spec.config?.inline?.watchNamespace;
   return {
     name: data.metadata.name,
@@ -92,6 +103,9 @@ export function readExtension(object: unknown): Extension {
     selector: catalog.selector ?? {},
     selfCertified: catalog.upgradeConstraintPolicy === "SelfCertified",
     installMode: !watched ? "AllNamespaces" : watched === data.spec.namespace ? "OwnNamespace" : "SingleNamespace",
+    ...(namespace && serviceAccount?.name && { account: { namespace, name: serviceAccount.name } }),
+    ...(install?.preflight?.crdUpgradeSafety?.enforcement === "None" && { skipsPreflight: true }),
+    ...(data.status?.activeRevisions && { isBoxcutter: true }),
     ...stateOf(data.status),
   };
 }

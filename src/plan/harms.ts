@@ -1,3 +1,5 @@
+import type { BundleHarm } from "../api/bundle.ts";
+import { type Leg, legsOf } from "./route.ts";
 import { firstFew, quote } from "../runtime/wording.ts";
 import { isLower, versionKey } from "./candidates.ts";
 import { explain } from "./explain.ts";
@@ -6,7 +8,8 @@ import { describe, homeOf, recalled } from "./known-bundles.ts";
 import { isFailure } from "./plan.ts";
 import type { Hop, Reach, Side } from "./side.ts";
 
-export type Harm = "Unresolvable" | "ImageChanged" | "CatalogChanged" | "Downgrade" | "ApiRemoved";
+export type Harm =
+  "Unresolvable" | "ImageChanged" | "CatalogChanged" | "Downgrade" | "ApiRemoved" | "RegistryChanged" | BundleHarm;
 
 export interface Change {
   extension: Extension;
@@ -25,7 +28,7 @@ interface Compared extends Change {
 }
 
 /** The harms that a change newly brings, each with a sentence, and why there may be more than can be seen. */
-export function harmsOf(change: Change): { harms: [Harm, string][]; doubt?: string } {
+export function harmsOf(change: Change): { harms: [Harm, string][]; doubt?: string; was: Leg[]; will: Leg[] } {
   const { extension, before, after } = change;
   const runs = runningBundle(change);
   const underWay = extension.isRollingOut ? extension.remembered?.next : undefined;
@@ -41,15 +44,18 @@ export function harmsOf(change: Change): { harms: [Harm, string][]; doubt?: stri
     ["CatalogChanged", catalogChange(compared)],
     ["Downgrade", downgrade(compared)],
     ["ApiRemoved", apiRemoval(compared)],
+    ["RegistryChanged", registryChange(compared)],
   ];
   return {
     harms: reasons.flatMap(([harm, reason]): [Harm, string][] => (reason ? [[harm, reason]] : [])),
     doubt: extension.doubt ?? doubtOf(compared),
+    was: legsOf(runs, before, compared.was.hops),
+    will: legsOf(runs, after, compared.will.hops),
   };
 }
 
 /** The status is right about the image. Where nothing else has described the bundle, the new catalogs must do. */
-function runningBundle({ extension, before, after }: Change): KnownBundle | undefined {
+export function runningBundle({ extension, before, after }: Omit<Change, "mustSettle">): KnownBundle | undefined {
   const { installed } = extension;
   if (!installed) return undefined;
   const known = recalled(extension) ?? before.describe(installed) ?? after.describe(installed);
@@ -116,6 +122,18 @@ function apiRemoval({ starts, was, will }: Compared): string | undefined {
     if (lost.length > 0) return `${quote(hop.to.name)} no longer provides ${firstFew(lost.map(quote))}`;
   }
   return undefined;
+}
+
+function registryChange({ before, starts, will }: Compared): string | undefined {
+  const used = new Set([...starts, ...before.bundles.all()].flatMap(({ image }) => (image ? registryOf(image) : [])));
+  const { to } = will.hops.find(({ to: { image } }) => used.size > 0 && image && !used.has(registryOf(image))) ?? {};
+  if (!to?.image) return undefined;
+  return `${quote(to.name)} is in the registry ${quote(registryOf(to.image))}, but the package has come from ${firstFew([...used].map(quote))}`;
+}
+
+function registryOf(image: string): string {
+  const [first = "", ...rest] = image.split("/");
+  return rest.length > 0 && (/[.:]/.test(first) || first === "localhost") ? first.toLowerCase() : "docker.io";
 }
 
 function doubtOf(compared: Compared): string | undefined {

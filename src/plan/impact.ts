@@ -2,7 +2,9 @@ import { matchedBy, type OlmCatalog, type UnreadableCatalog, unreadableFor } fro
 import type { Extension } from "./extension.ts";
 import { type Harm, harmsOf } from "./harms.ts";
 import type { ExtensionPlan } from "./plan.ts";
+import { type Leg, legKey } from "./route.ts";
 import { Side } from "./side.ts";
+import { type WayRound, wayRoundOf } from "./way-round.ts";
 
 export interface ExtensionImpact {
   name: string;
@@ -12,6 +14,8 @@ export interface ExtensionImpact {
   harms: Harm[];
   /** A sentence for each harm, in the same order. */
   reasons: string[];
+  /** What to add to the Catalog's `spec.packages` so that this package stays as it is, and the rest can go out. */
+  wayRound?: WayRound;
 }
 
 /** Something that could not be told. `reason` names no extension, since anyone may read it in a status. */
@@ -26,6 +30,20 @@ export interface Impact {
   /** The unreadable catalogs that are used by an extension whose package changes. */
   unreadable: UnreadableCatalog[];
   doubts: Doubt[];
+  /** The extensions that get a new step, for a look inside its bundles. */
+  routes?: ChangedRoute[];
+  /** Set when it has been decided not to look inside them. */
+  catalogOnly?: true;
+}
+
+/** The legs that OLM may take an extension along, before and after a change. */
+export interface ChangedRoute {
+  extension: Extension;
+  /** As the catalogs alone give it. It is among the impact's extensions only if they show a difference. */
+  impact: ExtensionImpact;
+  was: Leg[];
+  will: Leg[];
+  wayRound(): WayRound | undefined;
 }
 
 export const NO_IMPACT: Impact = { extensions: [], unreadable: [], doubts: [] };
@@ -65,6 +83,7 @@ export function joinImpacts(impacts: Impact[]): Impact {
     extensions: impacts.flatMap(({ extensions }) => extensions),
     unreadable: [...new Map(impacts.flatMap(({ unreadable }) => unreadable).map((it) => [it.catalog, it])).values()],
     doubts: impacts.flatMap(({ doubts }) => doubts),
+    routes: impacts.flatMap(({ routes = [] }) => routes),
   };
 }
 
@@ -85,7 +104,8 @@ function inputsOf({ extension, catalogs }: Setting): string {
 
 function impactOn(earlier: Setting, { extension, catalogs }: Setting, mustSettle: boolean): Impact {
   const [before, after] = [new Side(earlier.extension, earlier.catalogs), new Side(extension, catalogs)];
-  const { harms, doubt } = harmsOf({ extension, before, after, mustSettle });
+  const { harms, doubt, was, will } = harmsOf({ extension, before, after, mustSettle });
+  const wayRound = (): WayRound | undefined => wayRoundOf({ extension, before, after, mustSettle });
   const found: ExtensionImpact = {
     name: extension.name,
     package: extension.package,
@@ -93,9 +113,13 @@ function impactOn(earlier: Setting, { extension, catalogs }: Setting, mustSettle
     after: after.plan,
     harms: harms.map(([harm]) => harm),
     reasons: harms.map(([, reason]) => reason),
+    ...(harms.length > 0 && { wayRound: wayRound() }),
   };
+  const known = new Set(was.map(legKey));
+  const hasNewLeg = will.some((leg) => !known.has(legKey(leg)));
   return {
     extensions: isHarmed(found) || !isSamePlan(before.plan, after.plan) ? [found] : [],
+    routes: hasNewLeg ? [{ extension, impact: found, was, will, wayRound }] : [],
     unreadable: [],
     doubts: doubt ? [{ extension: extension.name, reason: doubt }] : [],
   };

@@ -38,6 +38,10 @@ export class BundleIndex {
     return this.#shelves.some(({ graph }) => graph.bundles.length > 0);
   }
 
+  all(): BundleGraph[] {
+    return this.#shelves.flatMap(({ graph }) => graph.bundles);
+  }
+
   /** Each catalog's bundle of that name or, failing that, of that version. */
   find(wanted: Installed): KnownBundle[] {
     const [byName, byVersion] = keysOf(wanted);

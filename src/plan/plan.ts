@@ -1,21 +1,24 @@
+import type { StepFindings } from "../api/bundle.ts";
 import { type OlmCatalog, type UnreadableCatalog, unreadableFor } from "./catalog.ts";
 import { explain, warningsOf } from "./explain.ts";
 import type { Extension } from "./extension.ts";
 import { type Resolution, resolve } from "./resolve.ts";
 
-export type Outcome = "UpToDate" | "Upgrades" | "Installs" | "NoBundle" | "Ambiguous" | "Unsupported";
+export type Outcome = "UpToDate" | "Upgrades" | "Installs" | "NoBundle" | "Ambiguous" | "Unsupported" | "Refused";
 
 export interface Step {
   bundle: string;
   version: string;
   catalog: string;
+  /** Absent where the bundles were not looked into. */
+  findings?: StepFindings;
 }
 
 export interface ExtensionPlan {
   name: string;
   package: string;
   installed?: { bundle: string; version: string };
-  /** Every hop until it settles or fails. */
+  /** Every hop until it settles or fails. Under `Refused`, the last is the one that OLM cannot finish. */
   steps: Step[];
   outcome: Outcome;
   message: string;
@@ -67,7 +70,7 @@ export function planOf(extension: Extension, catalogs: readonly OlmCatalog[], re
 }
 
 export function isFailure(outcome: Outcome): boolean {
-  return outcome === "NoBundle" || outcome === "Ambiguous" || outcome === "Unsupported";
+  return outcome === "NoBundle" || outcome === "Ambiguous" || outcome === "Unsupported" || outcome === "Refused";
 }
 
 function outcomeOf({ installed }: Extension, { steps, end }: Resolution): Outcome {

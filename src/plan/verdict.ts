@@ -7,9 +7,11 @@ export type Verdict = Touched & ({ kind: "harmless" } | { kind: "harmful" } | { 
 interface Touched {
   affected: string[];
   harmed: string[];
+  /** Set when no bundle was looked into. */
+  catalogOnly?: true;
 }
 
-export function verdictOf({ extensions, unreadable, doubts }: Impact): Verdict {
+export function verdictOf({ extensions, unreadable, doubts, catalogOnly }: Impact): Verdict {
   const causes = new Set([
     ...unreadable.map(({ catalog, reason }) => `cannot read catalog "${catalog}": ${reason}`),
     ...doubts.map(({ extension, reason }) => (extension ? `for an extension, ${reason}` : reason)),
@@ -20,7 +22,7 @@ export function verdictOf({ extensions, unreadable, doubts }: Impact): Verdict {
     .filter(isHarmed)
     .filter(isSure)
     .map(({ name }) => name);
-  const touched = { affected: extensions.map(({ name }) => name), harmed };
+  const touched = { affected: extensions.map(({ name }) => name), harmed, ...(catalogOnly && { catalogOnly }) };
   if (causes.size > 0) return { kind: "unknown", why: [...causes].join("; "), ...touched };
   return { kind: extensions.some(isHarmed) ? "harmful" : "harmless", ...touched };
 }

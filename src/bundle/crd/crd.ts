@@ -17,8 +17,14 @@ export interface Crd {
   storedVersions: string[];
 }
 
-const text = z.string().nullish().transform((value) => value ?? "");
-const flag = z.boolean().nullish().transform((value) => value ?? false);
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? "");
+const flag = z
+  .boolean()
+  .nullish()
+  .transform((value) => value ?? false);
 
 export const crdObject = z.object({
   apiVersion: text,
@@ -29,7 +35,16 @@ export const crdObject = z.object({
       names: z.object({ kind: text }).nullish(),
       conversion: z.object({ strategy: text }).nullish(),
       preserveUnknownFields: flag,
-      versions: z.array(z.object({ name: text, served: flag, storage: flag, schema: z.object({ openAPIV3Schema: z.unknown().optional() }).nullish() })).nullish(),
+      versions: z
+        .array(
+          z.object({
+            name: text,
+            served: flag,
+            storage: flag,
+            schema: z.object({ openAPIV3Schema: z.unknown().optional() }).nullish(),
+          }),
+        )
+        .nullish(),
     })
     .nullish(),
   status: z.object({ storedVersions: z.array(z.string()).nullish() }).nullish(),

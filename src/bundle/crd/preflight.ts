@@ -30,7 +30,12 @@ export function preflight(live: Crd, next: Crd): Preflight {
   const between = next.hasConversionWebhook ? [] : betweenServed(next);
   const known = new Set((between.length > 0 ? betweenServed(live) : []).map((each) => JSON.stringify(each)));
   const isKnown = (each: Mismatch): boolean => known.has(JSON.stringify(each));
-  const finding = ({ version, path, check }: Omit<CrdFinding, "crd">): CrdFinding => ({ crd: next.name, version, path, check });
+  const finding = ({ version, path, check }: Omit<CrdFinding, "crd">): CrdFinding => ({
+    crd: next.name,
+    version,
+    path,
+    check,
+  });
   return {
     unsafe: [
       ...(live.scope === next.scope ? [] : [whole("scope")]),
@@ -47,7 +52,8 @@ export function changedPaths(live: Crd, next: Crd): ChangedPath[] {
   return sameVersions(live, next).flatMap(([before, after]) => {
     const changed: ChangedPath[] = [];
     const visit = (path: string, older: SchemaNode | undefined, newer: SchemaNode | undefined): void => {
-      const note = (change: ChangedPath["change"]): number => changed.push({ crd: next.name, version: after.name, path, change });
+      const note = (change: ChangedPath["change"]): number =>
+        changed.push({ crd: next.name, version: after.name, path, change });
       if (!older || !newer) return void note(older ? "removed" : "added");
       if (JSON.stringify({ ...older, children: 0 }) !== JSON.stringify({ ...newer, children: 0 })) note("changed");
       const [was, is] = [new Map(older.children), new Map(newer.children)];

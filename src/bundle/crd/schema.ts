@@ -26,10 +26,51 @@ const LISTS = ["allOf", "anyOf", "oneOf"];
 const SINGLES = ["items", "not", "additionalProperties", "additionalItems"];
 const MAPS = ["properties", "patternProperties", "definitions", "dependencies"];
 /** Go keeps these behind pointers, so their zero differs from none. */
-const POINTERS = [...MAXIMA, ...MINIMA, "multipleOf", "default", "example", "externalDocs", "$ref", "x-kubernetes-preserve-unknown-fields", "x-kubernetes-list-type", "x-kubernetes-map-type"];
-const PLAIN = ["id", "$schema", "description", "type", "format", "title", "pattern", "enum", "required", "nullable", "exclusiveMaximum", "exclusiveMinimum", "uniqueItems", "x-kubernetes-embedded-resource", "x-kubernetes-int-or-string", "x-kubernetes-list-map-keys"];
+const POINTERS = [
+  ...MAXIMA,
+  ...MINIMA,
+  "multipleOf",
+  "default",
+  "example",
+  "externalDocs",
+  "$ref",
+  "x-kubernetes-preserve-unknown-fields",
+  "x-kubernetes-list-type",
+  "x-kubernetes-map-type",
+];
+const PLAIN = [
+  "id",
+  "$schema",
+  "description",
+  "type",
+  "format",
+  "title",
+  "pattern",
+  "enum",
+  "required",
+  "nullable",
+  "exclusiveMaximum",
+  "exclusiveMinimum",
+  "uniqueItems",
+  "x-kubernetes-embedded-resource",
+  "x-kubernetes-int-or-string",
+  "x-kubernetes-list-map-keys",
+];
 const RULE_FIELDS = ["rule", "message", "messageExpression", "reason", "fieldPath"];
-const CHECKED = new Set([...MAXIMA, ...MINIMA, "type", "required", "default", "enum", "pattern", "nullable", "oneOf", "description", "properties", "items"]);
+const CHECKED = new Set([
+  ...MAXIMA,
+  ...MINIMA,
+  "type",
+  "required",
+  "default",
+  "enum",
+  "pattern",
+  "nullable",
+  "oneOf",
+  "description",
+  "properties",
+  "items",
+]);
 const DESCRIPTIVE = new Set(["description", "title", "example", "externalDocs"]);
 
 export function nodeOf(schema: unknown): SchemaNode {
@@ -40,7 +81,8 @@ export function nodeOf(schema: unknown): SchemaNode {
 function decoded(value: unknown): Schema {
   const source = isFields(value) ? value : {};
   const schema: Schema = {};
-  const below = (each: unknown): unknown => (isFields(each) ? decoded(each) : Array.isArray(each) ? each.map(below) : each);
+  const below = (each: unknown): unknown =>
+    isFields(each) ? decoded(each) : Array.isArray(each) ? each.map(below) : each;
   for (const [key, field] of Object.entries(source)) {
     if (field === null || field === undefined) continue;
     if (POINTERS.includes(key)) schema[key] = field;
@@ -48,7 +90,8 @@ function decoded(value: unknown): Schema {
     else if (isEmpty(field)) continue;
     else if (PLAIN.includes(key)) schema[key] = field;
     else if (LISTS.includes(key)) schema[key] = below(field);
-    else if (MAPS.includes(key)) schema[key] = Object.fromEntries(Object.entries(field).map(([name, each]) => [name, below(each ?? {})]));
+    else if (MAPS.includes(key))
+      schema[key] = Object.fromEntries(Object.entries(field).map(([name, each]) => [name, below(each ?? {})]));
     else if (key === "x-kubernetes-validations" && Array.isArray(field)) schema[key] = field.map(ruleOf);
   }
   return schema;
@@ -74,7 +117,9 @@ function summarise(schema: Schema): SchemaNode {
   if (Array.isArray(schema.oneOf)) node.oneOf = schema.oneOf.map((branch) => digestOf(without(branch, DESCRIPTIVE)));
   const rest = without(schema, CHECKED);
   if (Object.keys(rest).length > 0) node.rest = digestOf(rest);
-  const children = childrenOf(schema).flatMap(([part, each]): [string, SchemaNode][] => (isFields(each) ? [[part, summarise(each)]] : []));
+  const children = childrenOf(schema).flatMap(([part, each]): [string, SchemaNode][] =>
+    isFields(each) ? [[part, summarise(each)]] : [],
+  );
   return children.length > 0 ? { ...node, children } : node;
 }
 
@@ -84,7 +129,8 @@ function childrenOf(schema: Schema): [string, unknown][] {
     const field = schema[key];
     return Array.isArray(field) ? field.map((each, index) => [`${key}[${index}]`, each]) : [[key, field]];
   };
-  const entries = (key: string): [string, unknown][] => Object.entries(schema[key] ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
+  const entries = (key: string): [string, unknown][] =>
+    Object.entries(schema[key] ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
   return [
     ...["items", ...LISTS, "not"].flatMap(listed),
     ...entries("properties"),

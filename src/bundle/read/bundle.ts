@@ -61,7 +61,9 @@ function read(files: BundleFiles): BundleFacts {
 function contentsOf(files: BundleFiles): Contents {
   const annotations = files.get(ANNOTATIONS);
   if (annotations === undefined) throw new Unreadable(`${ANNOTATIONS} is missing`);
-  const [packageName = ""] = Object.values(decode(annotationsFile, documentsIn(ANNOTATIONS, annotations)[0], ANNOTATIONS).annotations);
+  const [packageName = ""] = Object.values(
+    decode(annotationsFile, documentsIn(ANNOTATIONS, annotations)[0], ANNOTATIONS).annotations,
+  );
 
   let csv: Csv | undefined;
   const { crds, others }: Pick<Contents, "crds" | "others"> = { crds: [], others: [] };
@@ -87,6 +89,7 @@ function maxOpenShiftVersionOf({ metadata }: Csv, files: BundleFiles): string | 
     throw new Unreadable(`${annotation} is not JSON`);
   }
   const inFile = decode(propertiesFile, documentsIn(PROPERTIES, files.get(PROPERTIES) ?? "")[0], PROPERTIES).properties;
-  const { value } = [...decode(properties, inCsv, annotation), ...inFile].find(({ type }) => type === "olm.maxOpenShiftVersion") ?? {};
+  const { value } =
+    [...decode(properties, inCsv, annotation), ...inFile].find(({ type }) => type === "olm.maxOpenShiftVersion") ?? {};
   return typeof value === "string" || typeof value === "number" ? String(value) : undefined;
 }

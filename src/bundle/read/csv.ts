@@ -1,10 +1,16 @@
 import * as z from "zod";
 import type { Rule } from "../../api/bundle.ts";
 
-const text = z.string().nullish().transform((value) => value ?? "");
+const text = z
+  .string()
+  .nullish()
+  .transform((value) => value ?? "");
 
 function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.array(item).nullish().transform((items) => items ?? []);
+  return z
+    .array(item)
+    .nullish()
+    .transform((items) => items ?? []);
 }
 
 /** Go reads an absent or null object as one with no fields. */
@@ -16,17 +22,26 @@ const names = listOf(text);
 
 export const rules = listOf(
   struct({ verbs: names, apiGroups: names, resources: names, resourceNames: names, nonResourceURLs: names }).transform(
-    ({ verbs, ...lists }): Rule => ({ verbs, ...Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0)) }),
+    ({ verbs, ...lists }): Rule => ({
+      verbs,
+      ...Object.fromEntries(Object.entries(lists).filter(([, list]) => list.length > 0)),
+    }),
   ),
 );
 
-const labels = z.record(z.string(), text).nullish().transform((value) => value ?? {});
+const labels = z
+  .record(z.string(), text)
+  .nullish()
+  .transform((value) => value ?? {});
 const permissions = listOf(struct({ serviceAccountName: text, rules }));
 
 const deployment = struct({
   name: text,
   spec: struct({
-    selector: struct({ matchLabels: labels, matchExpressions: listOf(struct({ key: text, operator: text, values: names })) }),
+    selector: struct({
+      matchLabels: labels,
+      matchExpressions: listOf(struct({ key: text, operator: text, values: names })),
+    }),
     template: struct({ metadata: struct({ labels, annotations: labels }) }),
   }),
 });
@@ -39,7 +54,9 @@ export const csvObject = struct({
     installModes: listOf(struct({ type: text, supported: z.boolean().nullish() })),
     customresourcedefinitions: struct({ owned: listOf(struct({ name: text })) }),
     apiservicedefinitions: struct({ owned: listOf(z.unknown()) }),
-    install: struct({ spec: struct({ deployments: listOf(deployment), permissions, clusterPermissions: permissions }) }),
+    install: struct({
+      spec: struct({ deployments: listOf(deployment), permissions, clusterPermissions: permissions }),
+    }),
     webhookdefinitions: listOf(
       struct({
         type: text,
@@ -54,7 +71,9 @@ export const csvObject = struct({
 
 export type Csv = z.infer<typeof csvObject>;
 
-export const annotationsFile = struct({ annotations: struct({ "operators.operatorframework.io.bundle.package.v1": text }) });
+export const annotationsFile = struct({
+  annotations: struct({ "operators.operatorframework.io.bundle.package.v1": text }),
+});
 
 export const properties = listOf(struct({ type: text, value: z.unknown().optional() }));
 

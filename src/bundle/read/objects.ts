@@ -19,12 +19,16 @@ const MAX_VALUES = 5_000_000;
 const header = z.looseObject({
   apiVersion: z.string().nullish(),
   kind: z.string({ error: "is missing" }).min(1, "is missing"),
-  metadata: z.looseObject({ name: z.string().nullish(), annotations: z.record(z.string(), z.string().nullable()).nullish() }).nullish(),
+  metadata: z
+    .looseObject({ name: z.string().nullish(), annotations: z.record(z.string(), z.string().nullable()).nullish() })
+    .nullish(),
 });
 
 export type BundleObject = z.infer<typeof header> & { file: string };
 
-export function tooLarge(what = `is larger than ${formatSize(MAX_BUNDLE_BYTES)} bytes or has over ${MAX_BUNDLE_FILES} files`): Failure {
+export function tooLarge(
+  what = `is larger than ${formatSize(MAX_BUNDLE_BYTES)} bytes or has over ${MAX_BUNDLE_FILES} files`,
+): Failure {
   return new Failure("LimitExceeded", `the bundle ${what}, so it is not looked into`, { retry: "onChange" });
 }
 
@@ -51,8 +55,11 @@ export function documentsIn(file: string, text: string): unknown[] {
       return value === undefined || value === null ? [] : [value];
     } catch (error) {
       const refusal = refusalOf(error);
-      if (refusal.reason === "LimitExceeded") throw tooLarge(`has a document in ${quote(file)} that is too large or too deep`);
-      throw new Unreadable(`${printable(file)}:${refusal.line ?? firstLine}: ${refusal.message.replace(/, or list the file in .*/, "")}`);
+      if (refusal.reason === "LimitExceeded")
+        throw tooLarge(`has a document in ${quote(file)} that is too large or too deep`);
+      throw new Unreadable(
+        `${printable(file)}:${refusal.line ?? firstLine}: ${refusal.message.replace(/, or list the file in .*/, "")}`,
+      );
     }
   });
 }
@@ -71,5 +78,7 @@ export function decode<T>(schema: z.ZodType<T>, value: unknown, file: string): T
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
   const [{ path = [], message = "" } = {}] = error.issues;
-  throw new Unreadable(printable(`${file}: ${path.join(".") || "its content"}: ${message.replace("Invalid input: ", "")}`));
+  throw new Unreadable(
+    printable(`${file}: ${path.join(".") || "its content"}: ${message.replace("Invalid input: ", "")}`),
+  );
 }

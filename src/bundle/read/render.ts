@@ -14,13 +14,18 @@ const FIXED: Record<string, (object: BundleObject) => Record<string, unknown>> =
   ClusterRoleBinding: (object) => ({ roleRef: roleRef.safeParse(object.roleRef).data }),
   Service: ({ spec }) => ({ clusterIP: field(spec, "clusterIP") || undefined }),
   PriorityClass: ({ value = 0, preemptionPolicy = "PreemptLowerPriority" }) => ({ value, preemptionPolicy }),
-  Secret: ({ type = "Opaque", immutable, data, stringData }) => ({ type, data: immutable ? [data, stringData] : undefined }),
+  Secret: ({ type = "Opaque", immutable, data, stringData }) => ({
+    type,
+    data: immutable ? [data, stringData] : undefined,
+  }),
   ConfigMap: ({ immutable, data, binaryData }) => ({ data: immutable ? [data, binaryData] : undefined }),
 };
 
 export function renderedObjects({ spec }: Csv, others: BundleObject[]): RenderedObject[] {
   const { deployments, permissions, clusterPermissions } = spec.install.spec;
-  const accounts = new Set([...permissions, ...clusterPermissions].map(({ serviceAccountName }) => serviceAccountName || "default"));
+  const accounts = new Set(
+    [...permissions, ...clusterPermissions].map(({ serviceAccountName }) => serviceAccountName || "default"),
+  );
   accounts.delete("default");
   const admission = spec.webhookdefinitions.filter(({ type }) => type !== "ConversionWebhook");
   const served = new Set(spec.webhookdefinitions.map(({ deploymentName }) => deploymentName));
@@ -35,12 +40,20 @@ export function renderedObjects({ spec }: Csv, others: BundleObject[]): Rendered
     ...others.map((object) => {
       const { apiVersion, kind, metadata } = object;
       const group = apiVersion?.includes("/") ? (apiVersion.split("/")[0] ?? "") : "";
-      return { group, kind, name: metadata?.name ?? "", fixed: hashes(Object.hasOwn(FIXED, kind) ? FIXED[kind]?.(object) : {}) };
+      return {
+        group,
+        kind,
+        name: metadata?.name ?? "",
+        fixed: hashes(Object.hasOwn(FIXED, kind) ? FIXED[kind]?.(object) : {}),
+      };
     }),
   ];
 }
 
-function deploymentOf({ name, spec: { selector, template } }: Csv["spec"]["install"]["spec"]["deployments"][number]): RenderedObject {
+function deploymentOf({
+  name,
+  spec: { selector, template },
+}: Csv["spec"]["install"]["spec"]["deployments"][number]): RenderedObject {
   const matches = Object.entries(selector.matchLabels).every(([key, value]) => template.metadata.labels[key] === value);
   const invalid = matches ? undefined : "its selector does not match the labels of its pods";
   return { group: "apps", kind: "Deployment", name, fixed: hashes({ selector }), invalid };
@@ -61,10 +74,13 @@ export function grantsOf(others: BundleObject[]): Pick<BundleFacts, "boundRules"
   );
   const roles = others.filter(({ kind }) => kind === "Role" || kind === "ClusterRole");
   const nameOf = ({ kind, metadata }: BundleObject): string => `${kind}/${metadata?.name}`;
-  const isAggregated = ({ metadata }: BundleObject): boolean => Object.keys(metadata?.labels ?? {}).some((label) => label.includes("aggregate-to-"));
+  const isAggregated = ({ metadata }: BundleObject): boolean =>
+    Object.keys(metadata?.labels ?? {}).some((label) => label.includes("aggregate-to-"));
   const defined = new Set(roles.map(nameOf));
   return {
-    boundRules: roles.filter((role) => bound.has(nameOf(role)) || isAggregated(role)).flatMap((role) => rules.safeParse(role.rules).data ?? []),
+    boundRules: roles
+      .filter((role) => bound.has(nameOf(role)) || isAggregated(role))
+      .flatMap((role) => rules.safeParse(role.rules).data ?? []),
     foreignRoles: [...bound].filter((name) => !defined.has(name)).sort(),
   };
 }

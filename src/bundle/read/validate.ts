@@ -29,18 +29,23 @@ export function faultsOf(contents: Contents): string[] {
   const missing = csv.spec.customresourcedefinitions.owned.filter(({ name }) => !names.includes(name));
   return [
     ...repeated(deployments).map((name) => `two deployments are named ${quote(name)}`),
-    ...deployments.filter((name) => !DNS_SUBDOMAIN.test(name)).map((name) => `the deployment name ${quote(name)} is no DNS subdomain`),
+    ...deployments
+      .filter((name) => !DNS_SUBDOMAIN.test(name))
+      .map((name) => `the deployment name ${quote(name)} is no DNS subdomain`),
     ...repeated(names).map((name) => `two CRDs are named ${quote(name)}`),
     ...new Set(missing.map(({ name }) => `the owned CRD ${quote(name)} is not in the bundle`)),
     ...(packageName ? [] : ["metadata/annotations.yaml names no package"]),
     ...csv.spec.webhookdefinitions.flatMap((webhook) => webhookFaults(webhook, deployments)),
-    ...repeated(csv.spec.webhookdefinitions.map(({ type, generateName }) => `${quote(generateName)} of type ${quote(type)}`)).map(
-      (webhook) => `there are two webhooks ${webhook}`,
-    ),
+    ...repeated(
+      csv.spec.webhookdefinitions.map(({ type, generateName }) => `${quote(generateName)} of type ${quote(type)}`),
+    ).map((webhook) => `there are two webhooks ${webhook}`),
     ...conversionFaults(contents),
     ...others
       .filter(({ kind }) => !SUPPORTED_KINDS.has(kind))
-      .map(({ kind, metadata }) => `${quote(metadata?.name ?? "")} is of the kind ${quote(kind)}, which a bundle may not hold`),
+      .map(
+        ({ kind, metadata }) =>
+          `${quote(metadata?.name ?? "")} is of the kind ${quote(kind)}, which a bundle may not hold`,
+      ),
   ];
 }
 
@@ -53,7 +58,9 @@ function webhookFaults({ type, generateName, deploymentName, rules }: Webhook, d
       .map((resource) => `the resource ${quote(resource)}`),
   ]);
   return [
-    ...(deployments.includes(deploymentName) ? [] : [`${subject} names the missing deployment ${quote(deploymentName)}`]),
+    ...(deployments.includes(deploymentName)
+      ? []
+      : [`${subject} names the missing deployment ${quote(deploymentName)}`]),
     ...(DNS_SUBDOMAIN.test(generateName) ? [] : [`the name of ${subject} is no DNS subdomain`]),
     ...forbidden.map((what) => `${subject} has a forbidden rule on ${what}`),
   ];
@@ -65,9 +72,13 @@ function conversionFaults({ csv, crds }: Contents): string[] {
   const hasWebhook = csv.spec.webhookdefinitions.some(({ type }) => type === "ConversionWebhook");
   const isAllOnly = installModesOf(csv).join() === "AllNamespaces";
   return [
-    ...(hasWebhook && !isAllOnly ? ["it has a conversion webhook, so AllNamespaces must be its only install mode"] : []),
+    ...(hasWebhook && !isAllOnly
+      ? ["it has a conversion webhook, so AllNamespaces must be its only install mode"]
+      : []),
     ...repeated(converted).map((name) => `two conversion webhooks name the CRD ${quote(name)}`),
-    ...converted.filter((name) => !owned.includes(name)).map((name) => `a conversion webhook names the CRD ${quote(name)}, which is not owned`),
+    ...converted
+      .filter((name) => !owned.includes(name))
+      .map((name) => `a conversion webhook names the CRD ${quote(name)}, which is not owned`),
     ...crds
       .filter(({ name, preservesUnknownFields }) => preservesUnknownFields && converted.includes(name))
       .map(({ name }) => `the CRD ${quote(name)} has a conversion webhook, so it may not set preserveUnknownFields`),
@@ -75,7 +86,9 @@ function conversionFaults({ csv, crds }: Contents): string[] {
 }
 
 export function convertedCrds({ spec }: Csv): string[] {
-  return spec.webhookdefinitions.flatMap(({ type, conversionCRDs }) => (type === "ConversionWebhook" ? conversionCRDs : []));
+  return spec.webhookdefinitions.flatMap(({ type, conversionCRDs }) =>
+    type === "ConversionWebhook" ? conversionCRDs : [],
+  );
 }
 
 export function installModesOf({ spec }: Csv): string[] {

@@ -8,9 +8,14 @@ import { preflight } from "../../../src/bundle/crd/preflight.ts";
 import { factsOf } from "../../../src/bundle/read/bundle.ts";
 import { realBundles } from "../../support/bundles.ts";
 
-const linesOf = (path) => readFileSync(path, "utf8").trim().split("\n").map((line) => JSON.parse(line));
+const linesOf = (path) =>
+  readFileSync(path, "utf8")
+    .trim()
+    .split("\n")
+    .map((line) => JSON.parse(line));
 const fixture = (name) => new URL(`../../fixtures/bundles/${name}`, import.meta.url);
-const sorted = (findings) => findings.map(({ crd, version, path, check }) => [crd, version, path, check].join(" ")).sort();
+const sorted = (findings) =>
+  findings.map(({ crd, version, path, check }) => [crd, version, path, check].join(" ")).sort();
 
 function preflightOf({ old, new: next, storedVersions }) {
   return preflight(crdOf(crdObject.parse({ ...old, status: { storedVersions } })), crdOf(crdObject.parse(next)));
@@ -18,7 +23,10 @@ function preflightOf({ old, new: next, storedVersions }) {
 
 test.each(linesOf(fixture("crd-cases.jsonl")))("the preflight finds what OLM does for $name", (given) => {
   const { unsafe, chancy } = preflightOf(given);
-  expect([sorted(unsafe), chancy]).toEqual([sorted(given.unsafe.map((it) => ({ ...it, crd: given.new.metadata.name }))), []]);
+  expect([sorted(unsafe), chancy]).toEqual([
+    sorted(given.unsafe.map((it) => ({ ...it, crd: given.new.metadata.name }))),
+    [],
+  ]);
 });
 
 test("a mismatch that OLM forgives only by chance is told apart", () => {
@@ -80,8 +88,25 @@ describe.skipIf(!process.env.BUNDLE_DATA)("real upgrades", () => {
       const found = compared(read(name, from), read(name, to));
       const immutable = found.immutable.filter(({ why }) => /selector|roleRef/.test(why)).map(({ object }) => object);
       expect
-        .soft([found.renderError, sorted(found.unsafe), found.chancy, found.crdsRemoved.sort(), immutable.sort(), found.gainedRules.length > 0], `${name} ${from} to ${to}`)
-        .toEqual([causeOf(wanted.renderError), sorted(wanted.unsafe), [], wanted.crdsRemoved, wanted.immutableChanged, wanted.gainsRules]);
+        .soft(
+          [
+            found.renderError,
+            sorted(found.unsafe),
+            found.chancy,
+            found.crdsRemoved.sort(),
+            immutable.sort(),
+            found.gainedRules.length > 0,
+          ],
+          `${name} ${from} to ${to}`,
+        )
+        .toEqual([
+          causeOf(wanted.renderError),
+          sorted(wanted.unsafe),
+          [],
+          wanted.crdsRemoved,
+          wanted.immutableChanged,
+          wanted.gainsRules,
+        ]);
     }
   });
 });
