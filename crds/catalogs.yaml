@@ -508,6 +508,16 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches(r'''^sha256:[0-9a-f]{64}$''')
                           message: 'must be sha256: followed by 64 lower-case hexadecimal digits'
+                    inspectBundles:
+                      description: Whether an update's impact includes a look inside the bundles that it would install, which are pulled for that. When omitted, true.
+                      type: boolean
+                    bundlePullSecret:
+                      description: A pull secret for those bundles, in the controller's namespace. It is tried before an image source's pullSecret and the install's.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
+                          message: must be the name of an object in the controller's namespace, with no namespace before it
                     historyLimit:
                       default: 3
                       description: How many earlier revisions to keep beside the served one.
@@ -1421,6 +1431,9 @@ spec:
                           items:
                             type: string
                             maxLength: 253
+                        catalogOnly:
+                          description: Set when the verdict is from the catalog alone, since spec.publish.inspectBundles is false.
+                          type: boolean
                         incomplete:
                           description: Present when the impact cannot be worked out, and the counts may be too low.
                           type: object
@@ -1886,6 +1899,9 @@ spec:
                           items:
                             type: string
                             maxLength: 253
+                        catalogOnly:
+                          description: Set when the verdict is from the catalog alone, since spec.publish.inspectBundles is false.
+                          type: boolean
                         incomplete:
                           description: Present when the impact cannot be worked out, and the counts may be too low.
                           type: object

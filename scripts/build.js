@@ -13,7 +13,11 @@ const entries = {
   client: "src/client/index.ts",
 };
 /** Every unpack waits for these to start. As one CommonJS file each, they load in half the time. */
-const loneEntries = { job: "src/unpack/job/main.ts", "parse-worker": "src/fbc/pipeline/parse-worker.ts" };
+const loneEntries = {
+  job: "src/unpack/job/main.ts",
+  inspect: "src/unpack/job/inspect.ts",
+  "parse-worker": "src/fbc/pipeline/parse-worker.ts",
+};
 
 /** Importing node:http reads each of its exports, and so loads Node's own copy of undici. Requiring it does not. */
 const requireHttp = {
@@ -49,7 +53,7 @@ const builds = await Promise.all([
     ...common,
     entryPoints: entries,
     format: "esm",
-    // Chunks lie beside the entries, so that `new URL("./job.cjs", import.meta.url)` works from any of them.
+    // Chunks lie beside the entries, so that `new URL("./repack.js", import.meta.url)` works from any of them.
     chunkNames: "[name]-[hash]",
     splitting: true,
     banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },

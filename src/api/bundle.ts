@@ -34,6 +34,10 @@ export interface StepFindings {
   gainedRules: Rule[];
 }
 
+export function describeFinding({ crd, version, path, check }: CrdFinding): string {
+  return `${[crd, version, path].filter(Boolean).join(" ")} (${check})`;
+}
+
 export function describeRule({ verbs, apiGroups = [], resources = [], resourceNames, nonResourceURLs }: Rule): string {
   const kinds = apiGroups.flatMap((group) => resources.map((resource) => (group ? `${resource}.${group}` : resource)));
   const named = resourceNames ? ` named ${resourceNames.join(", ")}` : "";

@@ -16,10 +16,21 @@ export interface CatalogListing {
   status: CatalogStatus;
   /** With `spec.olm`: what OLM ranks it and selects it by. */
   olm?: { priority: number; labels: Record<string, string> };
+  /** Present where its spec has opted out. */
+  inspectBundles?: false;
 }
 
-export function listingOf({ metadata: { name, labels = {} }, spec: { olm }, status }: Catalog): CatalogListing {
-  return { name, status: withFilters(status), ...(olm && { olm: { priority: olm.priority, labels } }) };
+export function listingOf({
+  metadata: { name, labels = {} },
+  spec: { olm, publish },
+  status,
+}: Catalog): CatalogListing {
+  return {
+    name,
+    status: withFilters(status),
+    ...(olm && { olm: { priority: olm.priority, labels } }),
+    ...(publish.inspectBundles === false && { inspectBundles: false }),
+  };
 }
 
 export interface Finding {

@@ -90,6 +90,17 @@ const publish = z.strictObject({
       "To approve a digest anew whose approval is spent, raise this above status.approval.round. When omitted, 1.",
     ),
   pinnedDigest: digest.optional().describe("Serve this kept revision, whatever the source says. Polling goes on."),
+  inspectBundles: z
+    .boolean()
+    .optional()
+    .describe(
+      "Whether an update's impact includes a look inside the bundles that it would install, which are pulled for that. When omitted, true.",
+    ),
+  bundlePullSecret: objectName
+    .optional()
+    .describe(
+      "A pull secret for those bundles, in the controller's namespace. It is tried before an image source's pullSecret and the install's.",
+    ),
   historyLimit: z
     .int()
     .min(0)

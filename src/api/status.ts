@@ -16,7 +16,7 @@ export const MAX_CA_BUNDLE_LENGTH = 65_536;
 export const MAX_HINTS = 128;
 export const hints = z.array(z.string().max(71)).max(MAX_HINTS);
 
-const failureReport = z.object({
+export const failureReport = z.object({
   reason,
   message: text.describe("What happened and what to do."),
   retry: z.enum(["withBackoff", "onChange"]).describe("Whether a retry can fix it, or only a change."),
@@ -72,6 +72,10 @@ const impactSummary = z.object({
     .max(MAX_IMPACT_NAMES)
     .optional()
     .describe("The first few of them, the harmed ones first. Never served over HTTP."),
+  catalogOnly: z
+    .boolean()
+    .optional()
+    .describe("Set when the verdict is from the catalog alone, since spec.publish.inspectBundles is false."),
   incomplete: z
     .object({ message: text.describe("What could not be read.") })
     .optional()

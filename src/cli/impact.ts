@@ -12,11 +12,12 @@ export interface Assessment extends Impact, Partial<Coverage> {
 /** What a command's JSON says of it. */
 export function impactFields(impact: Assessment | undefined): object {
   if (!impact) return {};
-  const { extensions, unreadable, doubts, unchecked = [], assumed = [] } = impact;
+  const { extensions, unreadable, doubts, unchecked = [], assumed = [], catalogOnly } = impact;
   const { kind } = verdictOf(impact);
   return {
     verdict: VERDICTS[kind],
     impact: extensions,
+    ...(catalogOnly && { catalogOnly }),
     ...(unchecked.length > 0 && { unchecked }),
     ...(assumed.length > 0 && { assumed }),
     ...(kind === "unknown" && { incomplete: true, unreadable, doubts }),

@@ -5,6 +5,7 @@ import { messageOf } from "../api/failure.ts";
 import { AmbiguousDigest } from "../api/revisions.ts";
 import { printable, printableLines } from "../runtime/printable.ts";
 import { diffCommand } from "./commands/diff.ts";
+import { diffBundleCommand } from "./commands/diff-bundle.ts";
 import { unpackCommand } from "./commands/unpack.ts";
 import { validateCommand } from "./commands/validate.ts";
 import { controllerCommand } from "./commands/controller.ts";
@@ -33,6 +34,7 @@ const commands: Command[] = [
   unpackCommand(),
   validateCommand(),
   diffCommand(),
+  diffBundleCommand(),
   planCommand(),
   imagesCommand(),
   listCommand(),

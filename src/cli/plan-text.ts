@@ -3,12 +3,15 @@ import type { UnreadableCatalog } from "../plan/catalog.ts";
 import { type ExtensionImpact, type Impact, isHarmed } from "../plan/impact.ts";
 import { type ExtensionPlan, isFailure, type Plan } from "../plan/plan.ts";
 import type { Coverage } from "../plan/trial.ts";
+import { wayRoundYaml } from "../plan/way-round.ts";
+import { findingLines } from "./bundles/text.ts";
 import { type Cell, heading, renderTable } from "./table.ts";
 
 const SHOWN_STEPS = 4;
+const CATALOG_ONLY = "This is from the catalog alone: no bundle was looked into.\n";
 
 /** What is not known, a table, the reason and the fix of each failure, and the warnings. */
-export function renderPlan({ extensions, unreadable = [] }: Plan): string {
+export function renderPlan({ extensions, unreadable = [], catalogOnly }: Plan): string {
   const rows = extensions.map((each): Cell[] => [
     each.name,
     each.package,
@@ -17,13 +20,37 @@ export function renderPlan({ extensions, unreadable = [] }: Plan): string {
     each.catalog ?? each.steps.at(-1)?.catalog,
     pathOf(each),
   ]);
-  const failures = extensions.filter(({ outcome, catalog }) => isFailure(outcome) || !catalog);
+  const failures = extensions.filter(
+    ({ outcome, catalog, incomplete }) => isFailure(outcome) || !catalog || incomplete,
+  );
   return blocks(
     unreadableLines("The plan is incomplete", unreadable),
     renderTable([heading("EXTENSION", "PACKAGE", "INSTALLED", "OUTCOME", "CATALOG", "STEPS"), ...rows]),
     lines(failures.map(({ name, message }) => `${name}: ${message}`)),
     lines(extensions.flatMap(({ name, warnings }) => warnings.map((warning) => `${name}: warning: ${warning}`))),
+    lines(extensions.flatMap(harmLines)),
+    catalogOnly && extensions.some(({ steps }) => steps.length > 0) ? CATALOG_ONLY : "",
   );
+}
+
+/** One that ends the plan is its message already. */
+function harmLines({ name, steps, message }: ExtensionPlan): string[] {
+  const harms = steps.flatMap(({ findings }) => findings?.harms ?? []).filter((it) => it.message !== message);
+  return harms.map((it) => `${name}: ${it.harm}: ${it.message}`);
+}
+
+function stepLines({ name, before, after }: ExtensionImpact): string[] {
+  return after.steps.flatMap(({ version, findings }, index) => {
+    const found = findings && before.steps[index]?.version !== version ? findingLines(findings) : [];
+    return found.length > 0 ? [`${name}, the step to ${version}:`, ...found] : [];
+  });
+}
+
+function wayRoundLines(harmed: ExtensionImpact[]): string[] {
+  const ways = harmed.flatMap(({ wayRound }) => wayRound ?? []);
+  if (ways.length === 0) return [];
+  const which = ways.length === harmed.length ? "those packages" : "some of those packages";
+  return [`To hold ${which} back and let the rest go out, add to the Catalog's spec:`, ...wayRoundYaml(ways)];
 }
 
 /** What is not known comes first, and then the harmed. `total` is the number of extensions that were looked at. */
@@ -36,6 +63,7 @@ export function renderImpact(impact: Impact & Partial<Coverage>, total: number):
       ...unchecked.flatMap(({ name, reason }) => (inDoubt.has(name) ? [] : `${name}: not checked: ${reason}`)),
       ...assumed.map(({ name, version }) => `${name}: it has no status, so ${version} is taken as installed`),
     ]),
+    impact.catalogOnly ? CATALOG_ONLY : "",
   );
 }
 
@@ -65,6 +93,8 @@ function renderVerdict({ extensions, unreadable, doubts }: Impact, total: number
       : `Impact: it affects ${extensions.length} of ${of}, and harms ${harmed.length || "none"}.\n`,
     renderTable([heading("EXTENSION", "INSTALLED", "BEFORE", "AFTER", "HARM"), ...rows]),
     lines(sorted.flatMap(notesOf)),
+    lines(sorted.flatMap(stepLines)),
+    lines(wayRoundLines(harmed)),
   );
 }
 

@@ -9,7 +9,8 @@ import type { Entry } from "../fbc/pipeline/entry.ts";
 import type { CatalogFlags } from "./flags/catalog.ts";
 import { readFileReference } from "../unpack/file-reference.ts";
 import { collectGarbageRarely } from "../runtime/garbage.ts";
-import { printable } from "../runtime/printable.ts";
+import { countOf, printable } from "../runtime/wording.ts";
+import type { Context } from "../unpack/unpacker.ts";
 import { limitsFrom } from "./flags/limits.ts";
 import { showProgress } from "./progress.ts";
 import { parseSource } from "./flags/source-argument.ts";
@@ -42,28 +43,35 @@ async function readSource(
 ): Promise<CheckedCatalog> {
   const options = { limits: limitsFrom(flags), scratch, signal };
   const filter = await (await import("./filter-file.ts")).selectionOf(source, flags);
-  const progress = showProgress(process.stderr);
+  let read = { files: 0, bytes: 0 };
+  const line = (): string => `Reading: ${countOf(read.files, "file")}, ${(read.bytes / 1e6).toFixed(1)} MB`;
+  const progress = showProgress(process.stderr, line);
   try {
     const [{ readCatalog }, entries] = await Promise.all([
       import("../fbc/pipeline/catalog.ts"),
       openSource(source, flags, options),
     ]);
     const worker = new URL("./parse-worker.cjs", import.meta.url);
-    return await readCatalog(entries, { ...options, filter, worker, onProgress: progress.update });
+    return await readCatalog(entries, { ...options, filter, worker, onProgress: (progress) => (read = progress) });
   } finally {
     progress.end();
   }
 }
 
-export async function openSource(
-  argument: string,
-  options: SourceOptions,
-  { limits, scratch, signal }: { limits: Limits; scratch: string; signal: AbortSignal },
-): Promise<AsyncIterable<Entry>> {
+interface Room {
+  limits: Limits;
+  scratch: string;
+  signal: AbortSignal;
+}
+
+export function contextOf(options: SourceOptions, { limits, scratch, signal }: Room): Context {
   const { env } = process;
-  const install = installFrom(options, limits, env);
   const log = pino({ level: "warn" }, { write: (line) => void process.stderr.write(warningOf(line)) });
-  const context = { install, env, read: readFileReference, scratch, log, signal, hints: new Set<string>() };
+  return { install: installFrom(options, limits, env), env, read: readFileReference, scratch, log, signal };
+}
+
+export async function openSource(argument: string, options: SourceOptions, room: Room): Promise<AsyncIterable<Entry>> {
+  const context = { ...contextOf(options, room), hints: new Set<string>() };
   const sources = createSources();
   return sources.entries(await sources.resolve(parseSource(argument, options), undefined, context), context);
 }

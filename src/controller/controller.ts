@@ -1,8 +1,11 @@
 import { LRUCache } from "lru-cache";
 import type { Registry } from "prom-client";
 import { messageOf } from "../api/failure.ts";
+import type { Move } from "../guard/move.ts";
+import type { Impact } from "../plan/impact.ts";
 import { Accountant } from "./guard/accountant.ts";
 import { Assessor } from "./guard/assessor.ts";
+import { BundleJobs } from "./guard/bundle-jobs.ts";
 import { recordBundles } from "./guard/recorder.ts";
 import { Turns } from "./guard/turns.ts";
 import { JobSlots } from "./job-slots.ts";
@@ -29,6 +32,7 @@ export class Controller {
   readonly #metrics: ControllerMetrics;
   #queue: WorkQueue | undefined;
   #accountant: Accountant | undefined;
+  #assessor: Assessor | undefined;
 
   constructor(options: ControllerOptions) {
     const { catalogs, references, jobs, revisions } = options;
@@ -39,13 +43,24 @@ export class Controller {
       this.#accountant?.catalogChanged(name);
       this.#queue?.add(name);
     });
-    jobs.onChange((name) => this.#queue?.add(name));
-    references.onChange(() => this.reconcileAll());
-    options.installation?.onChange(() => this.#accountant?.changed());
-    revisions.onChange((uid) => {
-      const owner = catalogs.list().find(({ metadata }) => metadata.uid === uid);
-      if (owner) this.#queue?.add(owner.metadata.name);
+    jobs.onChange((name) => {
+      this.#queue?.add(name);
+      this.#assessor?.wake(name);
     });
+    references.onChange(() => {
+      this.reconcileAll();
+      for (const { metadata } of catalogs.list()) this.#assessor?.wake(metadata.name);
+    });
+    options.installation?.onChange(() => this.#accountant?.changed());
+    const named = (uid: string): string[] =>
+      catalogs.list().flatMap(({ metadata }) => (metadata.uid === uid ? metadata.name : []));
+    revisions.onChange((uid) => named(uid).forEach((name) => this.#queue?.add(name)));
+    options.bundles.onChange((uid) => named(uid).forEach((name) => this.#assessor?.wake(name)));
+  }
+
+  /** Of any move of a Catalog, for a page. Undefined where it does not reach OLM. */
+  async impactOf(name: string, move: Move): Promise<Impact | undefined> {
+    return this.#assessor?.impactOf(name, move);
   }
 
   /** Reconciles until the signal aborts. Call it only once the ports have their first lists. */
@@ -59,7 +74,12 @@ export class Controller {
       ...this.#options,
       resolver: this.#resolver(signal),
       comparisons: new LRUCache({ max: COMPARISONS_KEPT }),
-      assessor: new Assessor(this.#options, accountant, requeue, signal),
+      assessor: new Assessor(this.#options, {
+        accountant,
+        bundleJobs: new BundleJobs(this.#options, slots, signal),
+        requeue,
+        signal,
+      }),
       turns: new Turns(this.#options),
       transfers: new Transfers(this.#options.revisions, requeue),
       requeue,
@@ -85,11 +105,13 @@ export class Controller {
     });
     this.#queue = queue;
     this.#accountant = accountant;
+    this.#assessor = reconciler.assessor;
     accountant.changed();
     this.#metrics.term = { since: this.#options.now(), queueDepth: () => queue.depth };
     signal.addEventListener("abort", () => {
       this.#queue = undefined;
       this.#accountant = undefined;
+      this.#assessor = undefined;
       this.#metrics.term = undefined;
     });
     this.reconcileAll();

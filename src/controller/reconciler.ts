@@ -2,6 +2,7 @@ import type { LRUCache } from "lru-cache";
 import type { Logger } from "pino";
 import type { Catalog } from "../api/catalog.ts";
 import type { CatalogStatus } from "../api/status.ts";
+import type { Bundles } from "../ports/bundles.ts";
 import type { Catalogs } from "../ports/catalogs.ts";
 import type { Installation, MirrorState } from "../ports/installation.ts";
 import type { Jobs } from "../ports/jobs.ts";
@@ -22,6 +23,9 @@ export interface Ports {
   references: References;
   jobs: Jobs;
   revisions: Revisions;
+  bundles: Bundles;
+  /** Read in place of the bundles' images. */
+  bundleDirectory?: string;
   sources: Sources;
   /** Absent when nothing feeds OLM. */
   installation?: Installation;

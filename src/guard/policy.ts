@@ -93,7 +93,8 @@ const EDITED = "it was held for harm, and the Catalog's labels or spec.olm have 
 
 /** Anyone may read a message, so it names no extension. */
 export function causesIn(judgement: Judgement, harm: HarmHold | undefined, policy: "Guarded" | "Manual"): string[] {
-  const harms = (names: string[]): string => `harms ${countOf(names.length, "installed extension")}`;
+  const basis = judgement.kind !== "notOffered" && judgement.catalogOnly ? ", by the catalog alone" : "";
+  const harms = (names: string[]): string => `harms ${countOf(names.length, "installed extension")}${basis}`;
   const edited = harm?.needsApproval ? [EDITED] : [];
   const stillHeld = harm && !harm.needsApproval ? ["nothing shows that an earlier harm is gone"] : edited;
   switch (judgement.kind) {
@@ -111,7 +112,7 @@ export function causesIn(judgement: Judgement, harm: HarmHold | undefined, polic
       const isAsked = policy === "Manual" && judgement.affected.length > 0;
       return [
         ...stillHeld,
-        ...(isAsked ? [`affects ${countOf(judgement.affected.length, "installed extension")}`] : []),
+        ...(isAsked ? [`affects ${countOf(judgement.affected.length, "installed extension")}${basis}`] : []),
       ];
     }
   }

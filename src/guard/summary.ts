@@ -13,6 +13,7 @@ export function summaryOf(judgement: Judgement): ImpactSummary | undefined {
     affected: affected.length,
     harmed: harmed.length,
     ...(names.length > 0 && { names }),
+    ...(judgement.catalogOnly && { catalogOnly: true }),
     ...(judgement.kind === "unknown" && { incomplete: { message: judgement.why } }),
   };
 }

@@ -12,6 +12,7 @@ import { hashOf } from "../runtime/hash.ts";
 import {
   type JobInput,
   mountPathOf,
+  PROGRAMS,
   TASK_VARIABLE,
   type Task,
   type TaskPaths,
@@ -20,8 +21,8 @@ import {
 import { failureOfExit } from "./exit.ts";
 
 export interface ChildJobsOptions {
-  /** The Job's entry, dist/job.cjs. */
-  entry: string;
+  /** The folder with the Jobs' programs. */
+  dist: string;
   scratch: string;
   env: NodeJS.ProcessEnv;
   references: References;
@@ -64,7 +65,7 @@ export class ChildJobs implements Jobs {
       .then((failure) => {
         if (!stop.signal.aborted && !this.#children.get(name)?.job.result) this.#update(name, { failure });
       });
-    const job = { kind: task.kind, name, catalog: task.catalog, key: task.recipe.key };
+    const job = { kind: task.kind, name, catalog: task.catalog, key: task.key };
     this.#children.set(name, { job, tokenHash: hashOf(token), stop, ended });
   }
 
@@ -101,7 +102,7 @@ export class ChildJobs implements Jobs {
 
   /** Gives what to report should the child have uploaded nothing. */
   async #run(task: Task, token: string, stop: AbortSignal): Promise<FailureReport> {
-    const { entry, env, scratch, log } = this.#options;
+    const { dist, env, scratch, log } = this.#options;
     // The disk may have been full at the start.
     await mkdir(scratch, { recursive: true, mode: 0o700 });
     const home = await mkdtemp(join(scratch, "job-"));
@@ -109,7 +110,7 @@ export class ChildJobs implements Jobs {
       const paths = await this.#furnish(home, task, token);
       stop.throwIfAborted();
       const input: JobInput = { task, upload: this.#options.upload(), paths };
-      const child = fork(entry, {
+      const child = fork(join(dist, PROGRAMS[task.kind]), {
         env: { ...env, [TASK_VARIABLE]: JSON.stringify(input) },
         execArgv: [],
         stdio: ["ignore", "ignore", "pipe", "ipc"],

@@ -92,14 +92,14 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   const scratch = join(tmpdir(), `catalog-unpacker-${hashOf(flags.dataDir).slice(0, 8)}`);
   await emptyDirectory(scratch);
 
-  const entry = fileURLToPath(new URL("./job.cjs", import.meta.url));
+  const dist = fileURLToPath(new URL(".", import.meta.url));
   const ownUrl = `https://${localAuthority(flags.listen)}`;
   const upload = (): UploadTarget => ({
     url: ownUrl,
     ca: certificate.current.ca,
     servername: certificate.current.servername,
   });
-  const children = new ChildJobs({ entry, scratch, env, references, upload, log });
+  const children = new ChildJobs({ dist, scratch, env, references, upload, log });
   const jobs = pod ? routeJobs({ job: pod.jobs, controller: children }) : children;
   const { defaultReadAccess, maxJobs, limits } = flags;
   const url = flags.url ?? (pod ? serviceUrl(flags) : ownUrl);
@@ -128,6 +128,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     references,
     jobs,
     revisions: service.revisions,
+    bundles: service.bundles,
     sources: createSources(),
     installation,
     address: () => ({ url, registry, caBundle: certificate.current.ca }),

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Registry } from "prom-client";
 import { Controller } from "../controller/controller.ts";
@@ -7,7 +8,7 @@ import type { Catalogs } from "../ports/catalogs.ts";
 import { aborted, interruptSignal } from "../runtime/interrupt.ts";
 import { logForPeople } from "../runtime/log.ts";
 import { Pass } from "../server/page/pass.ts";
-import { readOnlyPage } from "../server/page/read-only.ts";
+import { type ImpactOf, readOnlyPage } from "../server/page/read-only.ts";
 import { createService } from "../server/service.ts";
 import { FileCatalogs, requireDistinctNames } from "../standalone/catalogs.ts";
 import { type DataDirectory, openDataDirectory } from "../standalone/data-directory.ts";
@@ -27,6 +28,7 @@ export interface ServeFlags {
   logLevel: string;
   filename?: string;
   dataDir?: string;
+  bundleDir?: string;
   install: Install;
 }
 
@@ -66,7 +68,7 @@ async function serve(
       const declared = [...given, ...manifests.catalogs];
       requireDistinctNames(declared);
       await references.update(manifests.objects);
-      installation.declare(manifests.extensions);
+      installation.declare(manifests);
       catalogs.declare(declared);
     },
     log,
@@ -76,11 +78,12 @@ async function serve(
   // The port is known only once the service listens, and no Job starts before that.
   let url = "";
   const metrics = new Registry();
-  const entry = fileURLToPath(new URL("./job.cjs", import.meta.url));
-  const jobs = new ChildJobs({ entry, scratch, env, references, upload: () => ({ url }), log });
+  const dist = fileURLToPath(new URL(".", import.meta.url));
+  const jobs = new ChildJobs({ dist, scratch, env, references, upload: () => ({ url }), log });
   const pass = new Pass();
+  const impactOf: ImpactOf = (name, move) => controller.impactOf(name, move);
   const service = createService({
-    page: readOnlyPage({ folder: fileURLToPath(new URL("./ui", import.meta.url)), pass, catalogs, installation }),
+    page: readOnlyPage({ folder: join(dist, "ui"), pass, catalogs, installation, impactOf }),
     store,
     catalogs,
     jobs,
@@ -91,16 +94,17 @@ async function serve(
     log,
     probes: true,
   });
+  const { revisions, bundles } = service;
+  const ports = { catalogs, references, jobs, revisions, bundles, installation, sources: createSources() };
+  const settings = { address: () => ({ url }), maxJobs: flags.maxJobs, bundleDirectory: flags.bundleDir, env, scratch };
+  const controller = new Controller({ ...ports, ...settings, metrics, now: Date.now, log });
   try {
     const { port } = await service.listen(flags.listen);
     url = `http://${localAuthority({ ...flags.listen, port })}`;
     log.info(`listening on ${url}/catalogs`);
     log.info(`the web page is at ${url}/ui/?token=${pass.token}`);
     printContentUrls(catalogs, url);
-    const { revisions } = service;
-    const ports = { catalogs, references, jobs, revisions, installation, sources: createSources() };
-    const settings = { address: () => ({ url }), maxJobs: flags.maxJobs, env, scratch };
-    new Controller({ ...ports, ...settings, metrics, now: Date.now, log }).lead(signal);
+    controller.lead(signal);
     await aborted(signal);
   } finally {
     await jobs.removeAll();

@@ -30,6 +30,8 @@ export interface ExtensionPlan {
 }
 
 export interface Plan {
+  /** Set when it has been decided not to look inside bundles. */
+  catalogOnly?: true;
   extensions: ExtensionPlan[];
   incomplete?: true;
   unreadable?: UnreadableCatalog[];

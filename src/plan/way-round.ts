@@ -33,16 +33,20 @@ export function wayRoundOf(change: Change): WayRound | undefined {
   return isNewHere ? { exclude: [name] } : { select: [{ name, maxVersion }] };
 }
 
-/** One filter for several, with the lowest bound of each package. */
-export function joinWaysRound(ways: WayRound[]): {
-  select?: { name: string; maxVersion: string }[];
-  exclude?: string[];
-} {
+/** The lines of one filter for several, with the lowest bound of each package. */
+export function wayRoundYaml(ways: WayRound[]): string[] {
   const exclude = [...new Set(ways.flatMap((way) => ("exclude" in way ? way.exclude : [])))];
   const bounds = ways.flatMap((way) => ("select" in way ? way.select : []));
   const highestFirst = bounds.toSorted((a, b) =>
     isLower({ version: a.maxVersion }, { version: b.maxVersion }) ? 1 : -1,
   );
   const select = [...new Map(highestFirst.map((bound) => [bound.name, bound])).values()];
-  return { ...(exclude.length > 0 && { exclude }), ...(select.length > 0 && { select }) };
+  const items = select.map(
+    ({ name, maxVersion }) => `      - { name: ${JSON.stringify(name)}, maxVersion: ${JSON.stringify(maxVersion)} }`,
+  );
+  return [
+    "  packages:",
+    ...(exclude.length > 0 ? [`    exclude: ${JSON.stringify(exclude)}`] : []),
+    ...(items.length > 0 ? ["    select:", ...items] : []),
+  ];
 }

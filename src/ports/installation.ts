@@ -1,3 +1,4 @@
+import type { Surroundings } from "../bundle/inspect/ports.ts";
 import type { OlmObjects } from "../guard/account.ts";
 import type { Memory } from "../guard/memory.ts";
 import type { CatalogdPlace } from "../guard/offers.ts";
@@ -10,6 +11,7 @@ export interface Installation {
   remember(memory: Memory): Promise<void>;
   /** Reads some packages of a ClusterCatalog that catalogd serves. */
   readCatalogd?: (place: CatalogdPlace, packages: ReadonlySet<string>) => Promise<PackageGraph[]>;
+  surroundings: Surroundings;
   onChange(listener: () => void): void;
 }
 

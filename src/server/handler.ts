@@ -6,6 +6,7 @@ import type { Catalogs } from "../ports/catalogs.ts";
 import type { Jobs } from "../ports/jobs.ts";
 import { COMMIT, VERSION } from "../runtime/build.ts";
 import type { Store } from "../store/store.ts";
+import { sendBundle } from "./content/bundle.ts";
 import type { Content } from "./content/content.ts";
 import { findCatalog, sendCatalog, sendCatalogs } from "./content/listings.ts";
 import { answerRegistry, registryError } from "./content/registry.ts";
@@ -19,11 +20,13 @@ import type { AnswerPage } from "./page/read-only.ts";
 import { answerProbe, type Probes } from "./probes.ts";
 import type { Copies } from "./replication/copies.ts";
 import { answerPeer } from "./replication/peer-routes.ts";
+import type { SharedBundles } from "./replication/shared-bundles.ts";
 import { answerJob } from "./upload/uploads.ts";
 
 export interface HandlerParts {
   store: Store;
   copies: Copies;
+  bundles: SharedBundles;
   content: Content;
   downloads: Downloads;
   catalogs: Catalogs;
@@ -84,6 +87,11 @@ function dispatch(response: ServerResponse, target: Target, parts: HandlerParts)
     case "peer":
     case "peer-chunks":
       return answerPeer(response, route, parameters, parts);
+    case "peer-bundles":
+      return parts.authorizer.requireReplica(response.req).then(() => parts.bundles.answerPeer(response, route.uid));
+    case "bundle":
+      checkParameters(target);
+      return sendBundle(response, route, parameters, parts);
     case "registry":
     case "manifests":
     case "blobs":

@@ -4,6 +4,7 @@ import type { Catalog } from "../api/catalog.ts";
 import type { ReadDefaults } from "../api/read-access.ts";
 import type { Limits } from "../fbc/limits.ts";
 import type { Access } from "../ports/access.ts";
+import type { Bundles } from "../ports/bundles.ts";
 import type { Catalogs } from "../ports/catalogs.ts";
 import type { Jobs } from "../ports/jobs.ts";
 import type { Peers } from "../ports/peers.ts";
@@ -16,6 +17,7 @@ import { type DownloadLimits, Downloads } from "./http/downloads.ts";
 import { type Address, bind, type Certificate, Listener } from "./http/listener.ts";
 import { registerMetrics } from "./metrics.ts";
 import { Copies } from "./replication/copies.ts";
+import { SharedBundles } from "./replication/shared-bundles.ts";
 import { Upkeep } from "./replication/upkeep.ts";
 
 export interface ServiceOptions {
@@ -50,6 +52,7 @@ export interface ServiceOptions {
 
 export interface Service {
   revisions: Revisions;
+  bundles: Bundles;
   listen(address: Address & { tls?: Certificate }): Promise<{ port: number }>;
   /** Applies to new connections. */
   setCertificate(certificate: Certificate): void;
@@ -67,12 +70,14 @@ export function createService(options: ServiceOptions): Service {
   const authorizer = new Authorizer(options);
   const copies = new Copies({ ...options, peerTimeoutMs });
   const upkeep = new Upkeep({ ...options, copies, sweepGraceMs, scrubMs });
+  const bundles = new SharedBundles({ ...options, peerTimeoutMs });
   const downloads = new Downloads(options.downloadLimits);
   const parts: HandlerParts = {
     ...options,
     downloads,
     authorizer,
     copies,
+    bundles,
     peerTimeoutMs,
     content: new Content({ ...options, downloads, authorizer, copies }),
     probes: options.probes ? { metrics, ready: () => catalogs.synced() && !closing } : undefined,
@@ -88,6 +93,7 @@ export function createService(options: ServiceOptions): Service {
 
   return {
     revisions: copies,
+    bundles,
     async listen(address) {
       const listener = new Listener((response) => void handleRequest(response, parts), { ...address, idleTimeoutMs });
       const port = await bind(listener.server, address);

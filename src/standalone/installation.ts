@@ -1,5 +1,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { rename, writeFile } from "node:fs/promises";
+import type { Surroundings } from "../bundle/inspect/ports.ts";
+import type { Manifests } from "./manifests.ts";
 import type { OlmObjects } from "../guard/account.ts";
 import { type Memory, memory } from "../guard/memory.ts";
 import type { Installation } from "../ports/installation.ts";
@@ -9,6 +11,7 @@ export class FileInstallation implements Installation {
   readonly #file: string;
   readonly #listeners: (() => void)[] = [];
   #extensions: unknown[] = [];
+  #crds: Manifests["crds"] = [];
   /** Undefined when its file is damaged. */
   #memory: Memory | undefined;
 
@@ -21,11 +24,14 @@ export class FileInstallation implements Installation {
     }
   }
 
-  declare(extensions: unknown[]): void {
+  declare({ extensions, crds }: Pick<Manifests, "extensions" | "crds">): void {
     if (extensions === this.#extensions) return;
     this.#extensions = extensions;
+    this.#crds = crds;
     this.#announce();
   }
+
+  readonly surroundings: Surroundings = { crd: async (name) => this.#crds.find((crd) => crd.name === name) };
 
   objects(): OlmObjects {
     if (!this.#memory)

@@ -7,7 +7,10 @@ import { MANIFEST_NAME, type ManifestFiles } from "./manifest-files.ts";
  * The YAML and JSON files in and below a folder whose text is wanted, each once however many links lead to it.
  * Hidden names are passed over, and with them the `..data` of a mounted ConfigMap.
  */
-export async function readManifestTree(root: string, isWanted: (text: string) => boolean): Promise<ManifestFiles> {
+export async function readManifestTree(
+  root: string,
+  isWanted: (text: string, path: string) => boolean,
+): Promise<ManifestFiles> {
   const files: ManifestFiles = [];
   const seen = new Set<string>();
   const isNew = async (path: string): Promise<boolean> => {
@@ -22,7 +25,7 @@ export async function readManifestTree(root: string, isWanted: (text: string) =>
       if (await isFolder(path)) await walk(path);
       else if (MANIFEST_NAME.test(name) && (await isNew(path))) {
         const text = textOfFile(path, await readFile(path));
-        if (isWanted(text)) files.push([path, text]);
+        if (isWanted(text, path)) files.push([path, text]);
       }
     }
   }

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { API_VERSION, GROUP } from "../api/catalog.ts";
 import { objectName } from "../api/fields.ts";
 import { type CatalogSpec, catalogSpec } from "../api/spec.ts";
+import { type Crd, crdObject, crdOf } from "../bundle/crd/crd.ts";
 import { dataOf } from "../unpack/object-data.ts";
 import { quote } from "../runtime/wording.ts";
 import type { ObjectData } from "../unpack/unpacker.ts";
@@ -35,14 +36,16 @@ export interface Manifests {
   objects: Map<string, ObjectData>;
   /** ClusterExtension objects, each known to be sound. */
   extensions: unknown[];
+  crds: Crd[];
 }
 
 /** Objects of other kinds are passed over, so that the folder which a cluster gets can be served as it is. */
 export function parseManifests(files: ManifestFiles): Manifests {
-  const manifests: Manifests = { catalogs: [], objects: new Map(), extensions: [] };
+  const manifests: Manifests = { catalogs: [], objects: new Map(), extensions: [], crds: [] };
   forEachObject(files, (object) => {
     const kind = kindOf(object);
-    if (kind === "Catalog") {
+    if (object.kind === "CustomResourceDefinition") manifests.crds.push(crdOf(parseAs(crdObject, object)));
+    else if (kind === "Catalog") {
       const { metadata, spec } = parseAs(catalog, object);
       manifests.catalogs.push({ ...metadata, spec });
     } else if (kind === "ClusterExtension") {

@@ -3,6 +3,7 @@ import { basename } from "node:path";
 import * as z from "zod";
 import { API_VERSION } from "../api/catalog.ts";
 import { catalogSpec } from "../api/spec.ts";
+import { type Crd, crdObject, crdOf } from "../bundle/crd/crd.ts";
 import { isResolved } from "../guard/account.ts";
 import type { OlmCatalog } from "../plan/catalog.ts";
 import type { GivenExtension } from "../plan/trial.ts";
@@ -24,6 +25,7 @@ export interface CatalogTerms extends Pick<OlmCatalog, "name" | "labels" | "prio
 export interface OlmManifests {
   extensions: GivenExtension[];
   catalogs: CatalogTerms[];
+  crds: Crd[];
 }
 
 const OLM_GROUP = "olm.operatorframework.io/";
@@ -62,8 +64,9 @@ const typed = z.union([
 
 /** Reads a file, `-`, or a folder with its subfolders. A folder may hold any other YAML, as a repository does. */
 export async function readOlmManifests(path: string): Promise<OlmManifests> {
-  const manifests: OlmManifests = { extensions: [], catalogs: [] };
+  const manifests: OlmManifests = { extensions: [], catalogs: [], crds: [] };
   const visit = (object: KubernetesObject): void => {
+    if (object.kind === "CustomResourceDefinition") manifests.crds.push(crdOf(parseAs(crdObject, object)));
     const kind = olmKindOf(object);
     if (kind === "ClusterCatalog") manifests.catalogs.push(termsOfClusterCatalog(object));
     if (kind === "Catalog") manifests.catalogs.push(termsOfCatalog(object));
@@ -72,7 +75,7 @@ export async function readOlmManifests(path: string): Promise<OlmManifests> {
     if (isResolved(object)) manifests.extensions.push(extension);
   };
   if (path !== "-" && (await isFolder(path))) {
-    const files = await readManifestTree(path, (text) => MENTION.test(text));
+    const files = await readManifestTree(path, (text, file) => MENTION.test(text) || isPlainCrd(file, text));
     for (const [file, text] of files) refuseUnrendered(file, text);
     forEachObject(files, visit, (document) => typed.safeParse(document).success);
   } else forEachObject(await readManifestFiles(path), visit);
@@ -83,8 +86,17 @@ export async function readOlmManifests(path: string): Promise<OlmManifests> {
 function refuseUnrendered(path: string, text: string): void {
   const subject = "ClusterExtensions or catalogs";
   if (/^kustomization\.ya?ml$/.test(basename(path))) throw new Error(`${path} patches ${subject}; ${RENDER}`);
-  if (/(^|[\\/])templates[\\/]/.test(path) && text.includes("{{"))
-    throw new Error(`${path} is a Helm template of ${subject}; ${RENDER}`);
+  if (isTemplate(path, text)) throw new Error(`${path} is a Helm template of ${subject}; ${RENDER}`);
+}
+
+function isTemplate(path: string, text: string): boolean {
+  return /(^|[\\/])templates[\\/]/.test(path) && text.includes("{{");
+}
+
+/** A kustomization or a patch may name the kind too, but has no versions. */
+function isPlainCrd(path: string, text: string): boolean {
+  const isCrd = /kind\W{1,20}CustomResourceDefinition/.test(text) && text.includes("openAPIV3Schema");
+  return isCrd && !isTemplate(path, text) && !basename(path).startsWith("kustomization.");
 }
 
 /** Other projects have a kind Catalog too. */

@@ -1,5 +1,7 @@
+import { join } from "node:path";
 import type { Readable } from "node:stream";
 import type { Logger } from "pino";
+import { BundleCache } from "./bundles/cache.ts";
 import { CatalogStore, type Delivery, type Received, type StoreParts } from "./catalog-store.ts";
 import { Layout } from "./disk/layout.ts";
 import { Pack } from "./disk/pack.ts";
@@ -14,7 +16,8 @@ import { Rebuilds, type Repack } from "./repair/rebuild.ts";
 export async function openStore(directory: string, { log, repack }: { log: Logger; repack: Repack }): Promise<Store> {
   const layout = new Layout(directory);
   await layout.recover();
-  const store = new Store(layout, log, repack);
+  const store = new Store(layout, new BundleCache(join(directory, "bundles")), log, repack);
+  await store.bundles.load();
   for (const { catalogUid, path } of await layout.entriesOf("packs"))
     store.of(catalogUid).chunks.packs.add(new Pack(path));
   for (const id of await layout.revisions()) await store.of(id.catalogUid).load(id);
@@ -25,12 +28,14 @@ export async function openStore(directory: string, { log, repack }: { log: Logge
 
 /** The revisions on this replica's disk. */
 export class Store {
+  readonly bundles: BundleCache;
   readonly #parts: StoreParts;
   readonly #rebuilds: Rebuilds;
   readonly #catalogs = new Map<string, CatalogStore>();
   readonly #listeners: ((id: RevisionId) => void)[] = [];
 
-  constructor(layout: Layout, log: Logger, repack: Repack) {
+  constructor(layout: Layout, bundles: BundleCache, log: Logger, repack: Repack) {
+    this.bundles = bundles;
     const announce = (id: RevisionId): void => this.#listeners.forEach((listener) => listener(id));
     this.#parts = { layout, log, reader: new ChunkReader(), announce };
     this.#rebuilds = new Rebuilds(repack, log);
@@ -103,8 +108,9 @@ export class Store {
     }
   }
 
-  /** Removes what was set aside of the Catalogs that are gone. */
-  discardDamaged(exists: (catalogUid: string) => boolean): Promise<void> {
+  /** Removes what was set aside or cached for the Catalogs that are gone. */
+  discardOrphans(exists: (catalogUid: string) => boolean): Promise<void> {
+    this.bundles.keepOnly(exists);
     return this.#parts.layout.discardDamaged(exists);
   }
 

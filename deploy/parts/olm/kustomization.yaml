@@ -15,6 +15,12 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [olm.operatorframework.io], resources: [clusterextensions], verbs: [list, watch]}
+  # A bundle's CRDs are compared with the cluster's.
+  - target: { kind: ClusterRole, name: catalog-unpacker(-admin)? }
+    patch: |
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get]}
   # kubectl catalog reads what catalogd's Service serves.
   - target: { kind: ClusterRole, name: catalog-unpacker-(reader|admin) }
     patch: |

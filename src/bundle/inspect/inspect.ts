@@ -15,6 +15,8 @@ import { Walk, type Walked } from "./walk.ts";
 export interface Inspected {
   /** Whether the verdict may change with no change to a catalog or an extension, as when an image is pushed. */
   mayChange: boolean;
+  /** Whether bundles are still being fetched. */
+  isPending?: true;
 }
 
 /** Without an inspector, it only notes that the impact is from the catalogs alone. */
@@ -30,7 +32,7 @@ export async function inspectImpact<T extends Impact>(
     wantedOf(routes.map(({ extension, was, will }) => [extension, [...will, ...was]])),
   );
   const waiting = progressOf(states);
-  if (waiting) return { ...bare, doubts: [...impact.doubts, { reason: waiting }], mayChange: true };
+  if (waiting) return { ...bare, doubts: [...impact.doubts, { reason: waiting }], mayChange: true, isPending: true };
 
   const extensions = new Map(impact.extensions.map((each) => [each.name, each]));
   const doubts: Doubt[] = [];

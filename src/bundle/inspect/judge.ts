@@ -1,5 +1,11 @@
 // From what differs between two bundles to what OLM does about it, in words.
-import { type BundleHarm, type CrdFinding, describeRule, type StepFindings } from "../../api/bundle.ts";
+import {
+  type BundleHarm,
+  type CrdFinding,
+  describeFinding,
+  describeRule,
+  type StepFindings,
+} from "../../api/bundle.ts";
 import { countOf, firstFew, printable, quote } from "../../runtime/wording.ts";
 import type { Comparison } from "../compare.ts";
 import { isPowerful } from "../rules.ts";
@@ -85,12 +91,8 @@ function refusalOf({ renderError, unserved, unsafe }: Comparison): string | unde
   return unsafe.length > 0 ? `it fails the CRD preflight: ${listOf(unsafe)}` : undefined;
 }
 
-export function describeFinding({ crd, version, path, check }: CrdFinding): string {
-  return printable(`${[crd, version, path].filter(Boolean).join(" ")} (${check})`);
-}
-
 function listOf(findings: CrdFinding[]): string {
-  return firstFew(findings.map(describeFinding));
+  return printable(firstFew(findings.map(describeFinding)));
 }
 
 function privilegesOf({ gainedRules, otherRules, foreignRoles }: Comparison, bundle: string): FoundHarm[] {

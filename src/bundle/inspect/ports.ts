@@ -1,4 +1,5 @@
 // What a look inside bundles needs from outside.
+import type { FailureReport } from "../../api/failure.ts";
 import type { Crd } from "../crd/crd.ts";
 import type { BundleFacts } from "../facts.ts";
 
@@ -12,6 +13,13 @@ export interface WantedBundle {
 
 /** `missing`: the registry has said that there is no such image. `why` has the cause and the fix. */
 export type BundleState = { kind: "read" | "pending" } | { kind: "missing" | "unreadable"; why: string };
+
+/** The body of `GET …/api/v1/bundle`. */
+export type KnownBundleFacts = { facts: BundleFacts } | { failure: FailureReport };
+
+export function stateOfFailure({ reason, message }: FailureReport): BundleState {
+  return { kind: reason === "NotFound" ? "missing" : "unreadable", why: message };
+}
 
 export interface BundleSource {
   /** Fetches those that it lacks, or starts to. It gives a state for each key. */

@@ -11,7 +11,7 @@ import { type Contents, convertedCrds, faultsOf, installModesOf } from "./valida
 /** A bundle's text by path, such as `manifests/csv.yaml`. */
 export type BundleFiles = ReadonlyMap<string, string>;
 
-const ANNOTATIONS = "metadata/annotations.yaml";
+export const ANNOTATIONS = "metadata/annotations.yaml";
 const PROPERTIES = "metadata/properties.yaml";
 
 /** Whether OLM reads a file of that path. */

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { approval } from "../../edit/changes.ts";
 import { edit } from "../remote/edit.ts";
-import { addEditFlags, type EditFlags, parseCatalogName, parseDigest, yesOption } from "../flags/remote.ts";
+import { addMoveFlags, type EditFlags, parseCatalogName, parseDigest } from "../flags/remote.ts";
 
 const EXAMPLES = `
 Name the digest that you reviewed, so that a revision that arrived since is not approved in its place. With no terminal,
@@ -17,7 +17,7 @@ export function approveCommand(): Command {
     .description("Publish the revision that a catalog's policy holds")
     .argument("<catalog>", "the Catalog's name", parseCatalogName)
     .argument("[digest]", "the proposed revision, whole or abbreviated (default: whichever is proposed)", parseDigest);
-  return addEditFlags(command.addOption(yesOption()))
+  return addMoveFlags(command)
     .addHelpText("after", EXAMPLES)
     .action((name: string, digest: string | undefined, flags: EditFlags) =>
       edit(name, { ...flags, isBlind: digest === undefined }, (catalog) => approval(catalog, digest)),

@@ -71,7 +71,7 @@ async function diff(from: string | undefined, to: string | undefined, flags: Dif
   if (flags.catalog !== undefined) {
     const digests = [from, to].filter((argument) => argument !== undefined).map(digestOf);
     const given = await manifestsIn(flags.filename);
-    return report(await diffKept(flags.catalog, digests, flags, given?.extensions), flags);
+    return report(await diffKept(flags.catalog, digests, flags, given), flags);
   }
   if (from === undefined || to === undefined) throw new UsageError("give two SOURCEs, or --catalog NAME");
   if (flags.failOnHarm && flags.filename === undefined) {

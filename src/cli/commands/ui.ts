@@ -1,11 +1,12 @@
 import { spawn } from "node:child_process";
 import { Command, InvalidArgumentError } from "commander";
 import { aborted, interruptSignal } from "../../runtime/interrupt.ts";
+import { addBundleFlags, type BundleFlags } from "../flags/bundles.ts";
 import { type ReaderFlags, readerOptions } from "../flags/remote.ts";
 import { print, tell } from "../output.ts";
 import { openCluster } from "../remote/reader.ts";
 
-interface UiFlags extends ReaderFlags {
+interface UiFlags extends ReaderFlags, BundleFlags {
   port?: number;
   open: boolean;
 }
@@ -18,7 +19,7 @@ export function uiCommand(): Command {
     .option("--port <number>", "the port on 127.0.0.1 (default: 8642, or any if that is taken)", parsePort)
     .option("--no-open", "only print the address");
   for (const option of readerOptions()) if (option.long !== "--server") command.addOption(option);
-  return command.action(ui);
+  return addBundleFlags(command).action(ui);
 }
 
 async function ui(flags: UiFlags): Promise<void> {

@@ -1,7 +1,7 @@
 import { Command, InvalidArgumentError, Option } from "commander";
 import type { PackageFilter } from "../../api/spec.ts";
 import { addLimitFlags, type LimitOptions } from "./limits.ts";
-import { addSourceFlags, type SourceOptions } from "./source.ts";
+import { addRegistryFlags, addSourceFlags, type SourceOptions } from "./source.ts";
 
 export interface CatalogFlags extends SourceOptions, LimitOptions, Pick<PackageFilter, "include" | "exclude"> {
   filter?: string;
@@ -22,9 +22,10 @@ export function addCatalogFlags(command: Command): Command {
   return addLimitFlags(addSourceFlags(command));
 }
 
-/** Those of them that mean nothing for a served catalog. `--ca-file` is also for `--server`. */
+/** Those of them that mean nothing for a served catalog. A registry's flags are for its bundles too. */
 export function sourceOnlyOptions(...shared: string[]): Option[] {
-  return addCatalogFlags(new Command()).options.filter(({ long = "" }) => !["--ca-file", ...shared].includes(long));
+  const kept = [...addRegistryFlags(new Command()).options.map(({ long }) => long), ...shared];
+  return addCatalogFlags(new Command()).options.filter(({ long }) => !kept.includes(long));
 }
 
 export function formatOption(...more: string[]): Option {

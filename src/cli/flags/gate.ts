@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { quote } from "../../runtime/wording.ts";
 import { UsageError } from "../usage-error.ts";
+import { addBundleFlags, type BundleFlags } from "./bundles.ts";
 
 /** The flags that `plan` and `diff` share. */
-export interface GateFlags {
+export interface GateFlags extends BundleFlags {
   filename?: string;
   failOnHarm?: boolean;
   source?: Map<string, string>;
@@ -11,7 +12,7 @@ export interface GateFlags {
 }
 
 export function addGateFlags(command: Command, help: { filename: string; source: string }): Command {
-  return command
+  return addBundleFlags(command)
     .option("-f, --filename <path>", `manifests in a file, in or below a folder, or -; ${help.filename}`)
     .option("--fail-on-harm", "exit with 1 unless it is shown that no extension is harmed")
     .option("--source <name=source>", `${help.source}; may be repeated`, addSource)

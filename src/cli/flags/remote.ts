@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { durationMs, pollInterval } from "../../api/fields.ts";
 import { UsageError } from "../usage-error.ts";
+import { addBundleFlags, type BundleFlags } from "./bundles.ts";
 import { type FormatFlag, formatOption } from "./catalog.ts";
 
 export interface ClusterFlags {
@@ -20,7 +21,7 @@ export interface ReaderFlags extends ClusterFlags {
   serviceAccount?: ServiceAccount;
 }
 
-export interface EditFlags extends ClusterFlags, FormatFlag {
+export interface EditFlags extends ClusterFlags, FormatFlag, BundleFlags {
   dryRun?: boolean;
   yes?: boolean;
   timeout: string;
@@ -63,8 +64,9 @@ export function addEditFlags(command: Command): Command {
 }
 
 /** For the edits that may change which revision is served. */
-export function yesOption(): Option {
-  return new Option("-y, --yes", "do not ask before a change that harms an installed extension, or may");
+export function addMoveFlags(command: Command): Command {
+  command.option("-y, --yes", "do not ask before a change that harms an installed extension, or may");
+  return addEditFlags(addBundleFlags(command));
 }
 
 /** Refuses those of the options that were given. */

@@ -19,9 +19,14 @@ export interface SourceOptions {
 }
 
 export function addSourceFlags(command: Command): Command {
-  return command
+  command
     .option("--directory <path>", "the catalog's directory inside the source")
-    .option("--image <name>", "which image to read, of several that are saved in the source")
+    .option("--image <name>", "which image to read, of several that are saved in the source");
+  return addRegistryFlags(command);
+}
+
+export function addRegistryFlags(command: Command): Command {
+  return command
     .option("--client-cert <file>", "a PEM certificate for a server that asks for one")
     .option("--client-key <file>", "its key (default: the certificate's file)")
     .option("--auth-file <file>", "registry credentials (default: podman's auth.json and Docker's config.json)")

@@ -5,6 +5,7 @@ import { matchedBy, NAME_LABEL } from "../../plan/catalog.ts";
 import { resolve } from "../../plan/resolve.ts";
 import { assumingInstalled, type GivenExtension, runTrials, type Trial } from "../../plan/trial.ts";
 import type { OlmManifests } from "../../standalone/olm-manifests.ts";
+import { Inspection } from "../bundles/inspect.ts";
 import type { CatalogFlags } from "../flags/catalog.ts";
 import type { GateFlags } from "../flags/gate.ts";
 import type { Comparison } from "../remote/diff.ts";
@@ -38,7 +39,9 @@ export async function diffSources(
       return trial && !isCutAway(trial) ? trial : whole(extension);
     });
   }
-  return { diff: diffGraphs(...cut), impact: runTrials(trials) };
+  const all = [...sources, ...(flags.source?.values() ?? [])];
+  const inspection = new Inspection(flags, { sources: all, crds: given.crds, signal });
+  return { diff: diffGraphs(...cut), impact: await inspection.impact(runTrials(trials)) };
 }
 
 async function readSides([from, to]: Sides<string>, flags: Flags, signal: AbortSignal): Promise<Sides<PackageGraph[]>> {

@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import { listingOf } from "../../api/content.ts";
+import { type CatalogListing, listingOf } from "../../api/content.ts";
 import { type KnownAccount, reachesOlm } from "../../guard/account.ts";
 import { heldFor, onTheirWay } from "../../guard/move.ts";
 import { readOffers, withRevision } from "../../guard/survey.ts";
@@ -8,6 +8,7 @@ import type { Extension } from "../../plan/extension.ts";
 import { plan } from "../../plan/plan.ts";
 import { assumingInstalled, type GivenExtension, hasPackage, runTrials, type Trial } from "../../plan/trial.ts";
 import type { OlmManifests } from "../../standalone/olm-manifests.ts";
+import { Inspection } from "../bundles/inspect.ts";
 import type { GateFlags } from "../flags/gate.ts";
 import type { ReaderFlags } from "../flags/remote.ts";
 import { tell } from "../output.ts";
@@ -35,7 +36,8 @@ export async function planServed(
   const extensions = edits.map(({ extension }) => extension);
   const { read } = readingOnce(surveyOf(reader, { ...now, extensions }));
   const after = await readOffers(next.offers, extensions, read);
-  const result = plan(extensions, after);
+  const inspection = new Inspection(flags, { reader, revisions: await revisionsOf(reader, next), crds: given?.crds });
+  const result = await inspection.plan(plan(extensions, after), extensions, after);
   if (!flags.failOnHarm && !flags.proposed && !(isLive && given)) return { plan: result };
 
   const served = await readOffers(now.offers, [...now.extensions, ...extensions], read);
@@ -45,10 +47,15 @@ export async function planServed(
     const mustSettle = held.has(extension.name) || !isDeepStrictEqual(earlier, extension);
     return { extension, earlier, before, after, mustSettle };
   });
-  const impact = runTrials(trials);
+  const impact = await inspection.impact(runTrials(trials));
   const affected = extensions.filter(({ name }) => impact.extensions.some((each) => each.name === name));
   impact.doubts.push(...onTheirWay(now.offers, affected));
   return { plan: result, impact: flags.failOnHarm || trials.length > 0 ? impact : undefined };
+}
+
+async function revisionsOf(reader: Reader, { offers }: KnownAccount): Promise<[CatalogListing, string][]> {
+  const places = offers.flatMap(({ content }) => ("revision" in content ? content : []));
+  return Promise.all(places.map(async ({ catalog, revision }) => [await reader.get(catalog), revision]));
 }
 
 interface Edit {

@@ -3,6 +3,7 @@ import { type Plan, plan } from "../../plan/plan.ts";
 import { type GivenExtension, hasPackage, runTrials, type Trial } from "../../plan/trial.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 import type { OlmManifests } from "../../standalone/olm-manifests.ts";
+import { Inspection } from "../bundles/inspect.ts";
 import type { CatalogFlags } from "../flags/catalog.ts";
 import type { GateFlags } from "../flags/gate.ts";
 import type { ClusterFlags } from "../flags/remote.ts";
@@ -24,11 +25,14 @@ export async function planSources(
 ): Promise<JudgedPlan> {
   refuseStrayPriority(flags);
   const { kubeconfig, context } = flags;
-  const extensions =
-    given?.extensions ?? orRefuse(await accountAt(await openReader({ kubeconfig, context }))).extensions;
+  const reader = given ? undefined : await openReader({ kubeconfig, context });
+  const extensions = reader ? orRefuse(await accountAt(reader)).extensions : (given?.extensions ?? []);
   const [terms, signal] = [termsByName(given?.catalogs), interruptSignal()];
   const catalogs = await catalogsOfSources(flags, terms, signal);
-  if (!flags.failOnHarm) return { plan: plan(extensions, catalogs) };
+  const sources = [...(flags.source?.values() ?? [])];
+  const inspection = new Inspection(flags, { reader, sources, crds: given?.crds, signal });
+  const result = await inspection.plan(plan(extensions, catalogs), extensions, catalogs);
+  if (!flags.failOnHarm) return { plan: result };
 
   const isCut = (flags.include ?? flags.exclude ?? flags.filter) && extensions.some((it) => !hasPackage(it, catalogs));
   const whole = isCut ? await catalogsOfSources({ ...flags, ...UNFILTERED }, terms, signal) : catalogs;
@@ -37,7 +41,7 @@ export async function planSources(
     if (!hasPackage(extension, after)) return { extension, before: after, after };
     return { extension, earlier: stayingPut(extension), before: [], after, mustSettle: true };
   });
-  return { plan: plan(extensions, catalogs), impact: runTrials(trials) };
+  return { plan: result, impact: await inspection.impact(runTrials(trials)) };
 }
 
 /** Stands for an extension before a change where nothing tells what its spec was. */

@@ -10,12 +10,16 @@ import { apply, awaitOutcome } from "../../edit/apply.ts";
 import { changeAsShown } from "../../edit/shown.ts";
 import { accountOf } from "../../guard/account.ts";
 import { parseJson, readAtMost } from "../../http/body.ts";
+import type { Impact } from "../../plan/impact.ts";
 import { UNTRUSTED_IMAGE } from "../../server/content/content.ts";
 import { HttpError } from "../../server/http/http-error.ts";
 import type { ContentRoute } from "../../server/http/routes.ts";
+import { moveIn } from "../../server/page/read-only.ts";
+import type { BundleFlags } from "../flags/bundles.ts";
 import type { ServiceAccount } from "../flags/remote.ts";
 import type { Cluster } from "../remote/cluster.ts";
-import { howToRead } from "../remote/reader.ts";
+import { clusterReader, howToRead, READER_OPTIONS, type SharedOptions } from "../remote/reader.ts";
+import { assess } from "../remote/survey.ts";
 
 const MAX_EDIT_BYTES = 4096;
 const EDIT_TIMEOUT = "2m";
@@ -29,7 +33,7 @@ const pageEdit = z.object({
   to: digest.optional(),
 });
 
-export interface BackendOptions {
+export interface BackendOptions extends BundleFlags {
   cluster: Cluster;
   serviceAccount?: ServiceAccount;
 }
@@ -38,9 +42,11 @@ export interface BackendOptions {
 export class ClusterBackend {
   readonly #cluster: Cluster;
   readonly #serviceAccount: ServiceAccount | undefined;
+  readonly #flags: BundleFlags;
   #catalogs: Catalog[] = [];
 
-  constructor({ cluster, serviceAccount }: BackendOptions) {
+  constructor({ cluster, serviceAccount, bundles, bundleDir }: BackendOptions) {
+    this.#flags = { bundles, bundleDir };
     this.#cluster = cluster;
     this.#serviceAccount = serviceAccount;
   }
@@ -49,6 +55,19 @@ export class ClusterBackend {
     const catalogs = await this.#cluster.list();
     this.#catalogs = catalogs;
     return { canEdit: true, catalogs, account: accountOf(catalogs, await this.#cluster.olmObjects(catalogs)) };
+  }
+
+  async impact(parameters: URLSearchParams): Promise<Impact | null> {
+    const [name, move] = moveIn(parameters);
+    const reader = clusterReader(
+      this.#cluster,
+      this.#serviceAccount && (await this.#tokenOptions(this.#serviceAccount)),
+    );
+    return (await assess(reader, await reader.get(name), move, this.#flags)) ?? null;
+  }
+
+  async #tokenOptions(account: ServiceAccount): Promise<SharedOptions> {
+    return { ...READER_OPTIONS, token: await this.#cluster.mintToken(account) };
   }
 
   async graphsOfCatalogd(parameters: URLSearchParams): Promise<PackageGraph[]> {

@@ -53,9 +53,10 @@ async function answer(response: ServerResponse, pass: Pass, backend: ClusterBack
     throw new HttpError(403, 'open the address with a token that "kubectl catalog ui" printed');
 
   if (path === "/api/state") return sendJson(response, 200, await backend.state());
+  if (path === "/api/impact") return sendJson(response, 200, await backend.impact(parameters));
   if (path === "/api/catalogd") return sendJson(response, 200, await backend.graphsOfCatalogd(parameters));
   if (path === "/api/edit" && request.method === "POST") return sendJson(response, 200, await backend.edit(request));
-  if (!CONTENT_ROUTES.has(route.name) || !("digest" in route) || !route.digest) {
+  if (!CONTENT_ROUTES.has(route.name) || route.name === "bundle" || !("digest" in route) || !route.digest) {
     throw new HttpError(404, "the page needs no such route");
   }
   checkParameters(target);

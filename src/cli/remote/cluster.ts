@@ -3,6 +3,7 @@ import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.t
 import { codeOf, messageOf } from "../../api/failure.ts";
 import { CONTENT_ACCOUNT } from "../../api/read-access.ts";
 import { keptRevisions, type Revision } from "../../api/status.ts";
+import type { Surroundings } from "../../bundle/inspect/ports.ts";
 import { CatalogError, Connection } from "../../client/connection.ts";
 import type { Send } from "../../client/send.ts";
 import { graphsOfCatalogd } from "../../fbc/graph/catalogd-graphs.ts";
@@ -11,6 +12,7 @@ import type { OlmObjects } from "../../guard/account.ts";
 import type { Memory } from "../../guard/memory.ts";
 import type { ClusterCatalogObject } from "../../guard/offers.ts";
 import { decodeMemory, MEMORY_CONFIG_MAP } from "../../kube/adapters/memory.ts";
+import { clusterSurroundings } from "../../kube/adapters/surroundings.ts";
 import { ApiError, ignoring, KubeApi } from "../../kube/client/api.ts";
 import { UsageError } from "../usage-error.ts";
 import type { ClusterFlags, ServiceAccount } from "../flags/remote.ts";
@@ -41,6 +43,10 @@ export class Cluster {
     const list = await this.catalogs();
     if (!list) throw new Error("this cluster has no Catalog resource; install catalog-unpacker or pass --context");
     return list;
+  }
+
+  surroundings(): Surroundings {
+    return clusterSurroundings(this.#api);
   }
 
   catalogs(): Promise<Catalog[] | undefined> {

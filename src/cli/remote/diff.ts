@@ -1,7 +1,8 @@
 import type { CatalogListing, Diff } from "../../api/content.ts";
 import { findRevision, servedRevision, shortDigest } from "../../api/revisions.ts";
 import type { Revision } from "../../api/status.ts";
-import type { Extension } from "../../plan/extension.ts";
+import type { OlmManifests } from "../../standalone/olm-manifests.ts";
+import type { GateFlags } from "../flags/gate.ts";
 import type { ReaderFlags } from "../flags/remote.ts";
 import type { Assessment } from "../impact.ts";
 import { tell } from "../output.ts";
@@ -17,8 +18,8 @@ export interface Comparison {
 export async function diffKept(
   name: string,
   digests: string[],
-  flags: ReaderFlags & { failOnHarm?: boolean },
-  given: Extension[] | undefined,
+  flags: ReaderFlags & GateFlags,
+  given: OlmManifests | undefined,
 ): Promise<Comparison> {
   const reader = await openReader(flags);
   const listing = await reader.get(name);
@@ -30,7 +31,7 @@ export async function diffKept(
   else if (from === to && offering?.message) tell(`Held: ${offering.message}`);
   const move = { from: from?.digest, to: to.digest };
   const diff = await diffOf(reader, listing, move);
-  return { diff, impact: await assess(reader, listing, move, { given, isGate: flags.failOnHarm }) };
+  return { diff, impact: await assess(reader, listing, move, flags, given) };
 }
 
 export async function diffOf(

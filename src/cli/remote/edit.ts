@@ -28,7 +28,7 @@ export async function edit(name: string, flags: EditFlags & { isBlind?: boolean 
   const cluster = await openCluster(flags);
   const before = await cluster.get(name);
   const change = decide(before);
-  const { impact, hold } = await preview(cluster, before, change);
+  const { impact, hold } = await preview(cluster, before, change, flags);
   if (hold) tell(`What is served does not change: ${hold.message}`);
   else if (impact) await showImpact(impact, flags);
   const danger = impact && !hold && dangerOf(impact);
@@ -53,12 +53,13 @@ async function preview(
   cluster: Cluster,
   catalog: Catalog,
   change: Change,
+  flags: EditFlags,
 ): Promise<{ impact?: Assessment; hold?: Hold }> {
   const { revision, offering } = catalog.status;
   const { serves: to, leftToPolicy } = change;
   if (to === undefined || (to === revision?.digest && !offering?.message)) return {};
   const [reader, listing, move] = [clusterReader(cluster), listingOf(catalog), { from: revision?.digest, to }];
-  const impact = await assess(reader, listing, move);
+  const impact = await assess(reader, listing, move, flags);
   if (!leftToPolicy) return { impact };
   const judgement: Judgement = impact ? verdictOf(impact) : { kind: "notOffered" };
   // With the service down, the policy says that it cannot compare the two.

@@ -2,6 +2,8 @@ import { readFile } from "node:fs/promises";
 import { type CatalogListing, listingOf } from "../../api/content.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
 import { keptRevisions } from "../../api/status.ts";
+import { jsonOf } from "../../client/bodies.ts";
+import { Connection } from "../../client/connection.ts";
 import { CatalogClient, CatalogError, type ClientOptions } from "../../client/index.ts";
 import { UsageError } from "../usage-error.ts";
 import type { Cluster } from "./cluster.ts";
@@ -9,7 +11,7 @@ import type { ClusterFlags, ReaderFlags } from "../flags/remote.ts";
 
 /** Long enough for a replica to catch up with a status, short enough for someone who is waiting. */
 const RETRY_MS = 3000;
-const OPTIONS: SharedOptions = { tokenHeader: "X-Catalog-Token", retryMs: RETRY_MS };
+export const READER_OPTIONS: SharedOptions = { tokenHeader: "X-Catalog-Token", retryMs: RETRY_MS };
 
 /** Where the reading commands get statuses and content. */
 export interface Reader {
@@ -18,9 +20,11 @@ export interface Reader {
   list(): Promise<CatalogListing[]>;
   get(name: string): Promise<CatalogListing>;
   read<T>(listing: CatalogListing, use: (client: CatalogClient) => Promise<T>): Promise<T>;
+  /** For a route that the published client does not have. */
+  getJson<T>(listing: CatalogListing, path: string): Promise<T>;
 }
 
-type SharedOptions = Omit<ClientOptions, "url">;
+export type SharedOptions = Omit<ClientOptions, "url">;
 
 export async function openCluster(flags: ClusterFlags): Promise<Cluster> {
   const { Cluster } = await import("./cluster.ts");
@@ -34,32 +38,41 @@ export async function openReader(flags: ReaderFlags): Promise<Reader> {
     throw new UsageError("--server reads no cluster; leave out either it or --kubeconfig and --context");
   }
   const token = serviceAccount && (await (await openCluster(flags)).mintToken(serviceAccount));
-  const options = { ...OPTIONS, token };
+  const options = { ...READER_OPTIONS, token };
   if (!server) return clusterReader(await openCluster(flags), options);
   return serverReader({ ...options, url: server, ca: caFile === undefined ? undefined : await readCa(caFile) });
 }
 
 /** Statuses come from the Catalogs themselves, so they can be read while the service is down. */
-export function clusterReader(cluster: Cluster, options = OPTIONS): Reader {
+export function clusterReader(cluster: Cluster, options = READER_OPTIONS): Reader {
+  async function connected<T>(
+    { name, status }: CatalogListing,
+    use: (options: ClientOptions) => Promise<T>,
+  ): Promise<T> {
+    const [revision] = keptRevisions(status);
+    const readWith = (token = options.token): Promise<T> =>
+      use({ ...options, token, ...cluster.proxyTo(revision?.url) });
+    try {
+      return await readWith();
+    } catch (error) {
+      if (!revision || !wantsToken(error, options)) throw error;
+      const token = await cluster.contentToken(revision).catch((cause: unknown) => {
+        throw new CatalogError(`catalog "${name}" is protected; ${howToRead(cause)}`, { status: 401, cause });
+      });
+      return readWith(token);
+    }
+  }
   return {
     cluster,
     list: async () => (await cluster.list()).map(listingOf),
     get: async (name) => listingOf(await cluster.get(name)),
-    async read({ name, status }, use) {
-      const [revision] = keptRevisions(status);
-      const readWith = (token = options.token): Promise<Awaited<ReturnType<typeof use>>> =>
-        Promise.resolve(use(new CatalogClient({ ...options, token, ...cluster.proxyTo(revision?.url) })));
-      try {
-        return await readWith();
-      } catch (error) {
-        if (!revision || !wantsToken(error, options)) throw error;
-        const token = await cluster.contentToken(revision).catch((cause: unknown) => {
-          throw new CatalogError(`catalog "${name}" is protected; ${howToRead(cause)}`, { status: 401, cause });
-        });
-        return readWith(token);
-      }
-    },
+    read: (listing, use) => connected(listing, (each) => use(new CatalogClient(each))),
+    getJson: (listing, path) => connected(listing, (each) => getJson(each, path)),
   };
+}
+
+async function getJson<T>(options: ClientOptions, path: string): Promise<T> {
+  return jsonOf((await new Connection(options).get(path, undefined)).body);
 }
 
 function serverReader(options: ClientOptions): Reader {
@@ -68,6 +81,7 @@ function serverReader(options: ClientOptions): Reader {
     list: () => client.list(),
     get: (name) => client.get(name).catch(explaining(name, options)),
     read: ({ name }, use) => use(client).catch(explaining(name, options)),
+    getJson: (_, path) => getJson(options, path),
   };
 }
 

@@ -6,6 +6,9 @@ import { readOffers, type Survey, withRevision } from "../../guard/survey.ts";
 import { type Extension, packagesOf } from "../../plan/extension.ts";
 import { NO_IMPACT } from "../../plan/impact.ts";
 import { assumingInstalled, withCoverage } from "../../plan/trial.ts";
+import type { OlmManifests } from "../../standalone/olm-manifests.ts";
+import { Inspection } from "../bundles/inspect.ts";
+import type { InspectFlags } from "../bundles/inspector.ts";
 import type { Assessment } from "../impact.ts";
 import { tell } from "../output.ts";
 import { UsageError } from "../usage-error.ts";
@@ -68,9 +71,11 @@ export async function assess(
   reader: Reader,
   listing: CatalogListing,
   move: Move,
-  { given, isGate }: { given?: Extension[]; isGate?: boolean } = {},
+  flags: InspectFlags & { failOnHarm?: boolean },
+  manifests?: OlmManifests,
 ): Promise<Assessment | undefined> {
   const { name, olm } = listing;
+  const { extensions: given, crds } = manifests ?? {};
   if (!given && !reader.cluster) {
     if (olm) tell("Pass -f with the ClusterExtensions to see the impact on them.");
     return undefined;
@@ -83,8 +88,9 @@ export async function assess(
   if (account.kind !== "known")
     return { ...NO_IMPACT, doubts: [{ reason: "why" in account ? account.why : "" }], total: 0 };
   const survey = surveyOf(reader, account);
-  if (given || isGate) return assessInFull(readingOnce(survey), listing, move);
-  return { ...(await impactOfMove(survey, listing, move)), total: account.extensions.length };
+  const inspection = new Inspection(flags, { reader, revisions: [[listing, move.to]], crds });
+  if (given || flags.failOnHarm) return inspection.impact(await assessInFull(readingOnce(survey), listing, move));
+  return inspection.impact({ ...(await impactOfMove(survey, listing, move)), total: account.extensions.length });
 }
 
 async function assessInFull(survey: Survey, listing: CatalogListing, move: Move): Promise<Assessment> {

@@ -1,9 +1,9 @@
-import { type CatalogStatus, keptRevisions } from "../../api/status.ts";
+import { type CatalogStatus, keptRevisions, type Revision } from "../../api/status.ts";
 import { withFilters } from "../../api/shared-filters.ts";
 import type { Job } from "../../ports/jobs.ts";
 import { stableJson } from "../../runtime/hash.ts";
 import type { Task } from "../../unpack/job/task.ts";
-import { earliest } from "../schedule.ts";
+import { earliest, IMPACT_GRACE_MS } from "../schedule.ts";
 import { withAddresses } from "./addresses.ts";
 import { bounded } from "./bounds.ts";
 import { withConditions } from "./conditions.ts";
@@ -16,14 +16,12 @@ import { decideRestore, restoreDueAt } from "./restore.ts";
 import { decideServed } from "./serve.ts";
 
 const REPLICATION_RETRY_MS = 5000;
-/** Most impacts, and most lists that are missing, are there sooner, and so no status has to say that one is unknown. */
-const IMPACT_GRACE_MS = 3000;
 
 export type Action =
   | { kind: "resolve" }
   | { kind: "fetchCopy" | "replicate"; revision: RevisionName }
   | { kind: "forgetTransfers" }
-  | { kind: "assess"; revisions: RevisionName[] }
+  | { kind: "assess"; revisions: Revision[] }
   | { kind: "takeSlot" | "waitForSlot" }
   | { kind: "writeStatus" }
   /** A write of the status that changes what OLM is given. */

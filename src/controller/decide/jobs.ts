@@ -74,8 +74,11 @@ function taskOf(field: Field, attempt: Attempt, observed: Observed): Task {
     observed,
   );
   const hash = hashOf(work, { ...install, pullSecrets: [] }, field, attempt.number, shaping, templates[runsIn]);
-  const job = `${name.replaceAll(".", "-").slice(0, MAX_PREFIX_LENGTH)}-${hash.slice(0, 12)}`;
-  return { kind: "unpack", ...work, install, references, job };
+  return { kind: "unpack", ...work, key: attempt.key, install, references, job: jobName(name, hash) };
+}
+
+export function jobName(catalog: string, hash: string): string {
+  return `${catalog.replaceAll(".", "-").slice(0, MAX_PREFIX_LENGTH)}-${hash.slice(0, 12)}`;
 }
 
 /** Those that exist. */

@@ -7,7 +7,7 @@ import { offeringByPolicy, offeringByRule } from "../../guard/offering.ts";
 import { type Hold, holdByRule, holdOf, type PolicyFacts } from "../../guard/policy.ts";
 import { summaryOf } from "../../guard/summary.ts";
 import { unknownVerdict } from "../../plan/verdict.ts";
-import { changesKey, copyKey, copyOf, isAtHand, type Observed, type RevisionName } from "./observed.ts";
+import { changesKey, copyKey, copyOf, isAtHand, type Observed } from "./observed.ts";
 import { bare, nextServed, publish, trimHistory } from "./publish.ts";
 
 const BEING_WORKED_OUT = unknownVerdict("it is being worked out");
@@ -22,7 +22,7 @@ export interface Served {
   /** Whether nothing waits for them, as for an earlier revision, or a lost one that may be replaced. */
   inBackground: boolean;
   /** The revisions whose impact is needed. */
-  toAssess: RevisionName[];
+  toAssess: Revision[];
   /** Whether one of those impacts is not there yet. */
   isAssessing: boolean;
   /** Whether a verdict has let something out to OLM. */

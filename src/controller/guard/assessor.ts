@@ -1,23 +1,32 @@
 import type { Catalog } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
 import { messageOf } from "../../api/failure.ts";
+import { keptRevisions, type Revision } from "../../api/status.ts";
+import { type Inspected, inspectImpact } from "../../bundle/inspect/inspect.ts";
 import { type KnownAccount, reachesOlm } from "../../guard/account.ts";
 import type { Judgement } from "../../guard/harm-hold.ts";
-import { heldFor, impactOfMove } from "../../guard/move.ts";
+import { heldFor, impactOfMove, type Move, type MoveImpact } from "../../guard/move.ts";
 import type { Standing } from "../../guard/offering.ts";
 import { presentOffer } from "../../guard/offers.ts";
 import { uses } from "../../guard/survey.ts";
 import type { Extension } from "../../plan/extension.ts";
+import type { Impact } from "../../plan/impact.ts";
 import { homeOf } from "../../plan/known-bundles.ts";
 import { unknownVerdict, type Verdict, verdictOf } from "../../plan/verdict.ts";
 import { changesKey, type RevisionName } from "../decide/observed.ts";
 import type { Ports } from "../reconciler.ts";
 import { WorkQueue } from "../../runtime/work-queue.ts";
 import { type AccountChange, type Accountant, type Changed, statesOf } from "./accountant.ts";
+import { earliest, IMPACT_GRACE_MS } from "../schedule.ts";
+import type { BundleJobs } from "./bundle-jobs.ts";
 import { placeReader } from "./read.ts";
 
 /** No event tells that a catalog can be read again. */
 const RETRY_MS = 10_000;
+/** Nor that a CRD has changed. */
+const REINSPECT_MS = 30_000;
+/** Nor that a Job has uploaded to another replica, or that a slot is free. */
+const PENDING_MS = 1000;
 
 /** What is known, without waiting, of what one Catalog's moves would do. */
 export interface Assessed {
@@ -32,14 +41,23 @@ export interface Assessed {
 
 interface Assessment {
   catalog: Catalog;
-  to: RevisionName;
-  result?: { verdict: Verdict; touched: Extension[]; mayPass: boolean };
+  to: Revision;
+  /** `againInMs` is set where it may change with no event. */
+  result?: { verdict: Verdict; touched: Extension[]; againInMs?: number };
+}
+
+interface Parts {
+  accountant: Accountant;
+  bundleJobs: BundleJobs;
+  requeue: (name: string) => void;
+  signal: AbortSignal;
 }
 
 /** Works out impacts in the background, and keeps each until something changes that it depends on. */
 export class Assessor {
   readonly #ports: Ports;
   readonly #accountant: Accountant;
+  readonly #bundleJobs: BundleJobs;
   readonly #requeue: (name: string) => void;
   readonly #queue: WorkQueue;
   /** By Catalog, the moves from its served revision that were asked for. */
@@ -47,8 +65,9 @@ export class Assessor {
   readonly #pendingSince = new Map<string, number>();
   #unreadableSince: number | undefined;
 
-  constructor(ports: Ports, accountant: Accountant, requeue: (name: string) => void, signal: AbortSignal) {
+  constructor(ports: Ports, { accountant, bundleJobs, requeue, signal }: Parts) {
     this.#ports = ports;
+    this.#bundleJobs = bundleJobs;
     this.#accountant = accountant;
     this.#requeue = requeue;
     this.#queue = new WorkQueue({
@@ -78,7 +97,7 @@ export class Assessor {
   }
 
   /** Asks for the moves from the served revision to these, and forgets all others of this Catalog. */
-  assess(catalog: Catalog, targets: RevisionName[]): void {
+  assess(catalog: Catalog, targets: Revision[]): void {
     const { name } = catalog.metadata;
     if (targets.length === 0) return this.forget(name);
     const known = this.#assessments.get(name) ?? [];
@@ -94,6 +113,20 @@ export class Assessor {
     this.#pendingSince.delete(name);
   }
 
+  /** Something has happened that may settle one of its verdicts, as when bundles have arrived. */
+  wake(name: string): void {
+    if (this.#assessments.has(name)) this.#queue.add(name);
+  }
+
+  /** Works one out now. Undefined where the Catalog does not reach OLM. */
+  async impactOf(name: string, move: Move): Promise<Impact | undefined> {
+    const [account, catalog] = [this.#accountant.current(), this.#ports.catalogs.get(name)];
+    const to = catalog && keptRevisions(catalog.status).find(({ digest }) => digest === move.to);
+    if (account.kind !== "known" || !reachesOlm(account, name)) return undefined;
+    if (!catalog || !to) throw new Error(`catalog "${name}" does not keep that revision`);
+    return this.#impactOf(account, catalog, move.from, to);
+  }
+
   /** Whether those verdicts of a Catalog still hold. */
   holds(name: string, { verdicts }: Assessed): boolean {
     this.#accountant.current();
@@ -105,18 +138,45 @@ export class Assessor {
     const account = this.#accountant.current();
     if (account.kind !== "known") return undefined;
     const assessments = this.#assessments.get(name) ?? [];
+    const delays: (number | undefined)[] = [];
     for (const assessment of assessments) {
       const { catalog, to, result: earlier } = assessment;
-      if (earlier && !earlier.mayPass) continue;
-      const survey = { ...account, read: placeReader(this.#ports, { catalog, revision: to }) };
-      const move = { from: catalog.status.revision?.digest, to: to.digest };
-      const impact = await impactOfMove(survey, listingOf(catalog), move);
+      if (earlier && earlier.againInMs === undefined) continue;
+      const impact = await this.#impactOf(account, catalog, catalog.status.revision?.digest, to);
+      const againInMs = this.#againInMs(catalog, impact);
+      delays.push(againInMs);
+      const isInGrace = this.#ports.now() < (this.#pendingSince.get(name) ?? 0) + IMPACT_GRACE_MS;
+      if (impact.isPending && !earlier && isInGrace) continue;
       const verdict = verdictOf(impact);
-      if (JSON.stringify(verdict) === JSON.stringify(earlier?.verdict)) continue;
-      assessment.result = { verdict, touched: impact.touched, mayPass: impact.hasFailedRead };
-      this.#requeue(name);
+      const isNews = !earlier || JSON.stringify(verdict) !== JSON.stringify(earlier.verdict);
+      assessment.result = { verdict: isNews ? verdict : earlier.verdict, touched: impact.touched, againInMs };
+      if (isNews) this.#requeue(name);
     }
-    return assessments.some(({ result }) => result?.mayPass) ? RETRY_MS : undefined;
+    return earliest(...delays);
+  }
+
+  async #impactOf(
+    account: KnownAccount,
+    catalog: Catalog,
+    from: string | undefined,
+    to: Revision,
+  ): Promise<MoveImpact & Inspected> {
+    const survey = { ...account, read: placeReader(this.#ports, { catalog, revision: to }) };
+    const impact = await impactOfMove(survey, listingOf(catalog), { from, to: to.digest });
+    if (catalog.spec.publish.inspectBundles === false) return inspectImpact(impact, undefined);
+    // Its pull secrets may have changed since the assessment was asked for.
+    const bundles = this.#bundleJobs.sourceFor(this.#ports.catalogs.get(catalog.metadata.name) ?? catalog, to);
+    return inspectImpact(impact, { bundles, surroundings: this.#ports.installation?.surroundings ?? {} });
+  }
+
+  #againInMs(catalog: Catalog, { isPending, hasFailedRead, mayChange }: MoveImpact & Inspected): number | undefined {
+    const retryAt = mayChange ? this.#bundleJobs.retryAt(catalog) : undefined;
+    return earliest(
+      isPending ? PENDING_MS : undefined,
+      hasFailedRead ? RETRY_MS : undefined,
+      mayChange ? REINSPECT_MS : undefined,
+      retryAt && retryAt - this.#ports.now(),
+    );
   }
 
   #invalidate(change: AccountChange): void {
@@ -141,8 +201,8 @@ export class Assessor {
 }
 
 function isFor({ catalog, to }: Assessment, wanted: Catalog, target: RevisionName): boolean {
-  const [had, has] = [catalog, wanted].map(({ metadata, status }) =>
-    JSON.stringify([metadata.uid, status.revision?.digest, heldFor(status, to.digest)]),
+  const [had, has] = [catalog, wanted].map(({ metadata, spec, status }) =>
+    JSON.stringify([metadata.uid, spec.publish.inspectBundles, status.revision?.digest, heldFor(status, to.digest)]),
   );
   return to.digest === target.digest && had === has;
 }

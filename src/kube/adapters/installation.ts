@@ -11,6 +11,7 @@ import type { Installation } from "../../ports/installation.ts";
 import type { Cluster } from "../client/cluster.ts";
 import { type KubeObject, Watch } from "../client/watch.ts";
 import { decodeMemory, encodeMemory, MEMORY_CONFIG_MAP } from "./memory.ts";
+import { clusterSurroundings } from "./surroundings.ts";
 
 const STALL_MS = 15_000;
 const KEPT_GRAPH_CHARACTERS = 8 * 2 ** 20;
@@ -67,6 +68,8 @@ export function clusterInstallation(parts: Parts): Installation {
       );
     },
     readCatalogd: catalogdReader(parts),
+    // The rest is for warnings, which a status does not have.
+    surroundings: { crd: clusterSurroundings(api).crd },
     onChange: (listener) => listeners.push(listener),
   };
 }

@@ -119,8 +119,8 @@ export class ClusterJobs implements Jobs {
     return { inherited: this.#options.inherited, settings, upload: this.#options.upload() };
   }
 
-  #refuse({ kind, job: name, catalog, recipe }: Task, failure: Failure): void {
-    this.#refused.set(name, { kind, name, catalog, key: recipe.key, failure: reportOf(failure) });
+  #refuse({ kind, job: name, catalog, key }: Task, failure: Failure): void {
+    this.#refused.set(name, { kind, name, catalog, key, failure: reportOf(failure) });
     for (const listener of this.#listeners) listener(catalog.name);
   }
 

@@ -1,7 +1,14 @@
 import type { V1Volume, V1VolumeMount } from "@kubernetes/client-node";
 import { API_VERSION, GROUP, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import type { Inherited } from "./inherited.ts";
-import { type JobInput, mountPathOf, TASK_VARIABLE, type Task, type UploadTarget } from "../../unpack/job/task.ts";
+import {
+  type JobInput,
+  mountPathOf,
+  PROGRAMS,
+  TASK_VARIABLE,
+  type Task,
+  type UploadTarget,
+} from "../../unpack/job/task.ts";
 import { COMPONENT_LABEL, NAME, NAME_LABEL } from "../client/cluster.ts";
 import type { JobSettings } from "./settings.ts";
 
@@ -42,7 +49,7 @@ export function jobManifest(task: Task, template: JobTemplate): object {
     metadata: {
       name: task.job,
       labels,
-      annotations: { ...settings.annotations, [KEY_ANNOTATION]: task.recipe.key },
+      annotations: { ...settings.annotations, [KEY_ANNOTATION]: task.key },
       ownerReferences: [{ apiVersion: API_VERSION, kind: "Catalog", ...task.catalog, controller: true }],
     },
     spec: {
@@ -105,7 +112,7 @@ function container(task: Task, { inherited, settings, upload }: JobTemplate, mou
     name: CONTAINER,
     image: settings.image ?? own.image,
     imagePullPolicy: own.imagePullPolicy,
-    command: ["node", "/app/dist/job.cjs"],
+    command: ["node", `/app/dist/${PROGRAMS[task.kind]}`],
     env: [
       ...(own.env ?? []),
       ...settings.env,
@@ -142,12 +149,8 @@ function mountsOf({ references }: Task): { volume: V1Volume; mount: V1VolumeMoun
   }));
 }
 
-function pullSecretsOf(
-  { recipe: { resolvedSource: source }, references }: Task,
-  { pullSecrets: own }: Inherited,
-): { name: string }[] {
-  const member = source[source.type];
-  const named = member && "pullSecret" in member ? member.pullSecret : undefined;
-  const exists = references.some(({ kind, name }) => kind === "Secret" && name === named);
+function pullSecretsOf(task: Task, { pullSecrets: own }: Inherited): { name: string }[] {
+  const named = task.kind === "unpack" ? task.recipe.resolvedSource.image?.pullSecret : undefined;
+  const exists = task.references.some(({ kind, name }) => kind === "Secret" && name === named);
   return [...new Set([...own, exists ? named : undefined])].flatMap((name) => (name ? [{ name }] : []));
 }

@@ -39,7 +39,21 @@ export class Authorizer {
   }
 
   async requireReader(request: IncomingMessage, catalog: Catalog): Promise<void> {
-    if (!this.protects(catalog)) return;
+    if (this.protects(catalog)) await this.#requirePermission(request, catalog);
+  }
+
+  /** Wherever tokens can be checked, it takes one even for an open catalog. */
+  async requireKnownReader(request: IncomingMessage, catalog: Catalog): Promise<void> {
+    if (this.protects(catalog) || !this.#access) return this.requireReader(request, catalog);
+    const permission = await this.#readPermission(request, catalog);
+    if (permission === "allowed") return;
+    throw new HttpError(
+      permission === "forbidden" ? 403 : 401,
+      "this route needs a token that may get catalogs/content",
+    );
+  }
+
+  async #requirePermission(request: IncomingMessage, catalog: Catalog): Promise<void> {
     const permission = await this.#readPermission(request, catalog);
     if (permission === "allowed") return;
     const subject = `catalog "${catalog.metadata.name}" is protected`;

@@ -11,6 +11,12 @@ export interface ContentRoute {
   package?: string;
 }
 
+export interface BundleRoute {
+  name: "bundle";
+  catalog: string;
+  digest: string;
+}
+
 export interface PeerRoute {
   name: "peer" | "peer-chunks";
   revision: string;
@@ -25,7 +31,9 @@ export type Route =
   | ContentRoute
   | { name: "catalogs" | "version" }
   | { name: "catalog" | "upload"; catalog: string }
+  | BundleRoute
   | PeerRoute
+  | { name: "peer-bundles"; uid: string }
   | RegistryRoute
   | { name: "ui"; path: string }
   | { name: "healthz" | "readyz" | "metrics" };
@@ -40,6 +48,7 @@ const METHODS: Partial<Record<Route["name"], string[]>> = {
   upload: ["GET", "PUT"],
   peer: ["GET", "POST"],
   "peer-chunks": ["POST"],
+  "peer-bundles": ["POST"],
 };
 
 const PARAMETERS: Partial<Record<Route["name"], string[]>> = {
@@ -48,6 +57,7 @@ const PARAMETERS: Partial<Record<Route["name"], string[]>> = {
   graphs: ["package"],
   images: ["since"],
   diff: ["from"],
+  bundle: ["image"],
 };
 
 export function targetOf({ url = "/" }: IncomingMessage): Target {
@@ -100,6 +110,7 @@ function routeOf([root, name, ...rest]: string[]): Route | undefined {
   if (!name) return undefined;
   if (root === "catalogs") return catalogRoute(name, rest);
   if (root === "uploads" && rest.length === 0) return { name: "upload", catalog: name };
+  if (root === "peers" && name === "bundles" && rest[0]) return { name: "peer-bundles", uid: rest[0] };
   if (root === "peers" && name === "revisions" && rest[0]) {
     if (rest.length === 1) return { name: "peer", revision: rest[0] };
     if (rest.length === 2 && rest[1] === "chunks") return { name: "peer-chunks", revision: rest[0] };
@@ -123,7 +134,7 @@ function catalogRoute(catalog: string, path: string[]): Route | undefined {
     : contentRoute(catalog, undefined, path);
 }
 
-function contentRoute(catalog: string, digest: string | undefined, path: string[]): ContentRoute | undefined {
+function contentRoute(catalog: string, digest: string | undefined, path: string[]): Route | undefined {
   const [api, version, query, packageName] = path;
   if (api === "all.json" && path.length === 1) return { name: "all", catalog, digest };
   if (api !== "api" || version !== "v1") return undefined;
@@ -133,6 +144,7 @@ function contentRoute(catalog: string, digest: string | undefined, path: string[
   if (query === "packages" && packageName && path.length === 5 && path[4] === "icon") {
     return { name: "icon", catalog, digest, package: packageName };
   }
+  if (query === "bundle" && digest && path.length === 3) return { name: "bundle", catalog, digest };
   const name = QUERIES.find((known) => known === query);
   return name && path.length === 3 ? { name, catalog, digest } : undefined;
 }

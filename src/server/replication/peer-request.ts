@@ -12,7 +12,7 @@ export interface PeerRequest {
   path: string;
   body?: string;
   timeoutMs: number;
-  signal: AbortSignal;
+  signal?: AbortSignal;
 }
 
 export async function askPeer({ peers, peer, path, ...request }: PeerRequest): Promise<IncomingMessage> {

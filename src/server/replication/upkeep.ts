@@ -130,9 +130,8 @@ export class Upkeep {
     const isRunning = (job: string): boolean =>
       jobs.list().some(({ name, result, failure }) => name === job && !result && !failure);
     await store.sweep(isWanted, sweepGraceMs, isRunning);
-    await store.discardDamaged(
-      (uid) => catalogs.list().some(({ metadata }) => metadata.uid === uid) || !!catalogs.mayNameMore?.(uid),
-    );
+    const uids = new Set(catalogs.list().map(({ metadata }) => metadata.uid));
+    await store.discardOrphans((uid) => uids.has(uid) || !!catalogs.mayNameMore?.(uid));
   }
 
   async #isMirrored(id: RevisionId): Promise<boolean> {

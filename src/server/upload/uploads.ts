@@ -21,18 +21,18 @@ interface Parts {
   log: Logger;
 }
 
-/** PUT takes chunks, and with a manifest a revision. GET tells a Job what it need not send or parse again. */
+/** PUT takes chunks, and with a manifest a revision, or else facts of bundles. GET tells a Job what it need not send or parse again. */
 export async function answerJob(response: ServerResponse, catalog: string, parts: Parts): Promise<void> {
   try {
     const job = await identify(response.req, parts);
     requireCurrent(job, catalog, parts.catalogs);
     if (response.req.method === "GET") {
-      return await sendChunks(
-        response,
-        200,
-        { "content-type": "text/plain", "cache-control": "no-store" },
-        known(job, parts),
-      );
+      const lines = job.kind === "inspect" ? [asLines(parts.store.bundles.names(job.catalog.uid))] : known(job, parts);
+      return await sendChunks(response, 200, { "content-type": "text/plain", "cache-control": "no-store" }, lines);
+    }
+    if (job.kind === "inspect") {
+      await parts.store.bundles.receive(job.catalog.uid, response.req);
+      return sendJson(response, 202, {});
     }
     const revision = await storeUpload(response.req, job, parts);
     if (revision) parts.log.info({ catalog, digest: revision.digest, bytes: revision.bytes }, "stored an upload");
@@ -53,13 +53,12 @@ async function* known({ catalog: { name, uid } }: Job, { store, catalogs }: Part
   const revision = catalog && newest && (await store.open(idOf(catalog, newest)));
   const stored = store.of(uid);
   await stored.verifyChunks();
-  yield Buffer.from(
-    stored.chunks
-      .ids()
-      .map((id) => `${id}\n`)
-      .join(""),
-  );
+  yield asLines(stored.chunks.ids());
   if (revision?.has("notes")) yield* revision.read("notes");
+}
+
+function asLines(names: string[]): Buffer {
+  return Buffer.from(names.map((name) => `${name}\n`).join(""));
 }
 
 async function storeUpload(request: IncomingMessage, job: Job, parts: Parts): Promise<RevisionSummary | undefined> {
@@ -102,6 +101,7 @@ function requireCurrent(job: Job, catalogName: string, catalogs: Catalogs): void
   if (job.catalog.name !== catalogName || (catalog && catalog.metadata.uid !== job.catalog.uid)) {
     throw new HttpError(403, `the token belongs to a Job of another Catalog than "${catalogName}"`);
   }
+  if (catalog && job.kind === "inspect") return;
   if (job.name !== catalog?.status.attempt?.job && job.name !== catalog?.status.restore?.job) {
     throw new HttpError(409, `this is not the current Job of Catalog "${catalogName}"`);
   }

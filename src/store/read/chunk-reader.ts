@@ -3,7 +3,7 @@ import type { Place } from "../disk/pack.ts";
 import { MAX_PACKED_CHUNK_BYTES } from "../format/chunk.ts";
 import { inflateBlocks, inflateBlocksSync, release } from "../format/deflate.ts";
 import { type ByteRange, lengthOf } from "../format/range.ts";
-import { readAhead } from "./read-ahead.ts";
+import { readAhead } from "../../runtime/read-ahead.ts";
 
 /** So many reads at once go at full speed, and hold up to a megabyte each. */
 export const FAST_READS = 12;

@@ -7,7 +7,7 @@ import { GZIP_HEADER, gzipTrailer, release } from "../format/deflate.ts";
 import { layerFrame } from "../format/image.ts";
 import type { LayerDigests, Manifest, RecordDigests } from "../format/manifest.ts";
 import { digestOf } from "../format/revision-id.ts";
-import { readAhead } from "../read/read-ahead.ts";
+import { readAhead } from "../../runtime/read-ahead.ts";
 import { inflated } from "./inflate.ts";
 
 const CHECKPOINT_CHUNKS = 32;

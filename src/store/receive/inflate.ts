@@ -4,7 +4,7 @@ import { codeOf, messageOf } from "../../api/failure.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
 import type { ChunkRef } from "../format/contents.ts";
 import { inflateOptions, LAST_BLOCK, release } from "../format/deflate.ts";
-import { readAhead } from "../read/read-ahead.ts";
+import { readAhead } from "../../runtime/read-ahead.ts";
 import { BadArchive } from "./bad-archive.ts";
 
 const CHUNKS_AT_ONCE = 6;

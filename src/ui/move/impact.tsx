@@ -4,16 +4,19 @@ import type { CatalogListing } from "../../client/index.ts";
 import { countOf } from "../../runtime/wording.ts";
 import { type ExtensionImpact, type Impact, isHarmed } from "../../plan/impact.ts";
 import { type ExtensionPlan, isFailure } from "../../plan/plan.ts";
-import { Facts } from "../components/facts.tsx";
+import { wayRoundYaml } from "../../plan/way-round.ts";
+import { Copyable, Facts } from "../components/facts.tsx";
 import { Badge, Loaded, Notice, sentence } from "../components/states.tsx";
 import type { Result } from "../data/async.ts";
 import { extensionsOf, useLive } from "../data/live.ts";
 import { packagePath } from "../data/paths.ts";
+import { StepDetails } from "./step.tsx";
 
 const FAILURES: Record<string, string> = {
   NoBundle: "Cannot be resolved",
   Ambiguous: "Fails on a tie",
   Unsupported: "Is refused by OLM",
+  Refused: "Gets stuck",
 };
 
 export function ImpactSection({
@@ -60,7 +63,7 @@ export function ImpactSection({
 
 function Affected({
   catalog,
-  impact: { extensions, unreadable, doubts },
+  impact: { extensions, unreadable, doubts, catalogOnly },
   total,
 }: {
   catalog: string;
@@ -95,6 +98,7 @@ function Affected({
       {extensions.length === 0 && isKnown && (
         <Notice tone="good" title={total > 0 ? `Nothing changes for the ${of}` : "No extension is installed"} />
       )}
+      {catalogOnly && <p class="muted">This is from the catalog alone: no bundle was looked into.</p>}
       {[...harmed, ...extensions.filter((each) => !isHarmed(each))].map((each) => (
         <Row key={each.name} catalog={catalog} impact={each} isKnown={isKnown} />
       ))}
@@ -139,12 +143,21 @@ function Row({
       {notes.map((note) => (
         <p key={note}>{sentence(note)}.</p>
       ))}
+      {after.steps.map(
+        ({ version, findings }) => findings && <StepDetails key={version} version={version} findings={findings} />,
+      )}
+      {rest.wayRound && (
+        <details>
+          <summary>To hold just this package back and let the rest go out, add to the Catalog's spec</summary>
+          <Copyable label="the lines" text={["spec:", ...wayRoundYaml([rest.wayRound])].join("\n")} />
+        </details>
+      )}
     </div>
   );
 }
 
 function shortPlan({ outcome, steps }: ExtensionPlan): string {
   const path = steps.map(({ version }) => version).join(" → ");
-  if (isFailure(outcome)) return `${FAILURES[outcome]}${path && ` after ${path}`}`;
+  if (isFailure(outcome)) return `${FAILURES[outcome]}${path && ` ${outcome === "Refused" ? "on" : "after"} ${path}`}`;
   return outcome === "UpToDate" ? "Stays as it is" : `${outcome === "Installs" ? "Installs" : "Upgrades to"} ${path}`;
 }

@@ -1,5 +1,7 @@
 import { join } from "node:path";
 import type { Recipe } from "../../api/recipe.ts";
+import type { WantedBundle } from "../../bundle/inspect/ports.ts";
+import type { BundleAccess } from "../bundles/access.ts";
 import type { Install, ObjectReference } from "../unpacker.ts";
 
 /** The environment variable that holds a Job's input, as JSON. */
@@ -29,12 +31,30 @@ export interface TaskPaths {
 }
 
 /** What one Job is to do, wherever it runs. */
-export interface Task {
+export type Task = UnpackTask | InspectTask;
+
+/** The program of each kind, in `dist`. */
+export const PROGRAMS: Record<Task["kind"], string> = { unpack: "job.cjs", inspect: "inspect.cjs" };
+
+export interface UnpackTask extends CommonTask {
   kind: "unpack";
-  job: string;
-  catalog: { name: string; uid: string };
   recipe: Recipe;
   hints: string[];
+}
+
+export interface InspectTask extends CommonTask {
+  kind: "inspect";
+  /** The digest of the revision that names the bundles. */
+  revision: string;
+  bundles: WantedBundle[];
+  access: BundleAccess;
+}
+
+interface CommonTask {
+  job: string;
+  catalog: { name: string; uid: string };
+  /** A hash of what it works from, which its Job shows. */
+  key: string;
   install: Install;
   runsIn: "job" | "controller";
   /** The objects that it may read, as far as they exist. */

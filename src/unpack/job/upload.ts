@@ -94,7 +94,9 @@ export class Upload {
   }
 
   /** Gives why the revision was not taken, if it was not. */
-  async finish(delivery: (held: ReadonlySet<string>) => AsyncIterable<TarEntry>): Promise<FailureReport | undefined> {
+  async finish(
+    delivery: (held: ReadonlySet<string>) => AsyncIterable<TarEntry> | TarEntry[],
+  ): Promise<FailureReport | undefined> {
     await this.#ahead;
     this.#ahead = Promise.resolve();
     for (let failures = 1; ; failures++) {

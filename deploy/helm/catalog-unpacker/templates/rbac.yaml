@@ -32,6 +32,7 @@ rules:
   {{- if $feedsOlm }}
   - { apiGroups: [olm.operatorframework.io], resources: [clustercatalogs], verbs: [list, watch, create, update, patch, delete] }
   - { apiGroups: [olm.operatorframework.io], resources: [clusterextensions], verbs: [list, watch] }
+  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get] }
   {{- end }}
   {{- if $takesOver }}
   - { apiGroups: [catalogd.operatorframework.io], resources: [catalogs], verbs: [create, update, delete] }
@@ -82,6 +83,7 @@ rules:
   - { apiGroups: [""], resources: [services/proxy], resourceNames: ["https:catalogd-service:443"], verbs: [get] }
   {{- end }}
   {{- if and $feedsOlm (eq $role "admin") }}
+  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get] }
   - { apiGroups: [olm.operatorframework.io], resources: [clustercatalogs, clusterextensions], verbs: [list] }
   - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-installed], verbs: [get] }
   {{- end }}
