@@ -34,7 +34,7 @@ async function withHeldUpdate() {
   const first = spawn(process.execPath, args, { stdio: ["ignore", "pipe", "inherit"] });
   first.stdout.once("data", () => first.kill());
   await once(first, "exit");
-  return flagsFor("held.yaml");
+  return [...flagsFor("held.yaml"), "--bundle-dir", join(root, "examples", "update", "bundles")];
 }
 
 await main(async () => {

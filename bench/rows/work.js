@@ -46,7 +46,11 @@ export async function impact({ inputs, rounds }) {
   let peak = 0;
   const verdict = (installed) => async () => {
     const manifests = ({ ref }, policy) => {
-      const spec = { source: { type: "image", image: { ref, plainHTTP: true } }, olm: {}, publish: { policy } };
+      const spec = {
+        source: { type: "image", image: { ref, plainHTTP: true } },
+        olm: {},
+        publish: { policy, inspectBundles: false },
+      };
       const catalog = {
         apiVersion: "catalogd.operatorframework.io/v1beta1",
         kind: "Catalog",

@@ -1,4 +1,5 @@
-# served.yaml a week later. buoy has a new version, and anchor 1.3.0, which "databases" asks for, is pruned.
+# served.yaml a week later. anchor 1.3.0, which "databases" asks for, is pruned. buoy has a new version, whose bundle in
+# bundles/ drops a CRD and gains the right to read Secrets.
 apiVersion: catalogd.operatorframework.io/v1beta1
 kind: Catalog
 metadata: { name: team }

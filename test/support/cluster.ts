@@ -4,7 +4,7 @@ import { hostname } from "node:os";
 import { afterEach } from "vitest";
 import { productImage, writeKustomization } from "../../scripts/cluster/kustomization.js";
 import { KUBECONFIG, NAMESPACE, NODE_IP, REGISTRY } from "../../scripts/cluster/places.js";
-import { temporaryDirectory } from "./catalogs.ts";
+import { temporaryDirectory, withoutBundles } from "./catalogs.ts";
 import { kubectl as anyKubectl } from "./kubectl.ts";
 import { waitFor } from "./wait.ts";
 
@@ -36,7 +36,7 @@ export const catalog = (name, spec) => ({
   apiVersion: "catalogd.operatorframework.io/v1beta1",
   kind: "Catalog",
   metadata: { name },
-  spec,
+  spec: withoutBundles(spec),
 });
 
 export const pullSecret = (name, dockerConfig) => ({

@@ -1,7 +1,7 @@
 // The real controller against a real API server, with the shipped RBAC. There is no node, so Jobs are child processes.
 import { fileURLToPath } from "node:url";
 import { Agent, fetch } from "undici";
-import { temporaryDirectory } from "./catalogs.ts";
+import { temporaryDirectory, withoutBundles } from "./catalogs.ts";
 import { startCli } from "./process.ts";
 import { freePort, waitFor } from "./wait.ts";
 
@@ -48,7 +48,12 @@ export function catalogsOn(api) {
   return {
     get,
     async create(name, spec) {
-      const object = { apiVersion: "catalogd.operatorframework.io/v1beta1", kind: "Catalog", metadata: { name }, spec };
+      const object = {
+        apiVersion: "catalogd.operatorframework.io/v1beta1",
+        kind: "Catalog",
+        metadata: { name },
+        spec: withoutBundles(spec),
+      };
       return ok(await api.request("POST", CATALOGS, object));
     },
     patch: async (name, patch) => ok(await api.request("PATCH", `${CATALOGS}/${name}`, patch)),

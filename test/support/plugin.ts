@@ -6,8 +6,8 @@ import { canonicalLines, digestOf, packageRecords, temporaryDirectory } from "./
 import { startCli } from "./process.ts";
 
 /** Gives `{code, stdout, stderr}`. Without `kubeconfig` it has none, whatever the machine has. */
-export async function runPlugin(args, kubeconfig = join(temporaryDirectory(), "absent")) {
-  const running = startCli(args, { env: { KUBECONFIG: kubeconfig } });
+export async function runPlugin(args, kubeconfig = join(temporaryDirectory(), "absent"), options = {}) {
+  const running = startCli(args, { ...options, env: { KUBECONFIG: kubeconfig } });
   return { code: await running.exited, stdout: running.stdout, stderr: running.stderr };
 }
 

@@ -6,8 +6,12 @@ import { waitFor } from "./wait.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
-export function startCli(args, { env } = {}) {
-  const child = spawn(process.execPath, [CLI, ...args], { env: { ...process.env, ...env } });
+const INSPECTING = new Set(["plan", "diff", "approve", "rollback", "unpin", "ui"]);
+
+/** Most tests' catalogs name images that exist nowhere, so a command pulls bundles only with `pullsBundles`. */
+export function startCli(args, { env, pullsBundles = args.some((word) => word.startsWith("--bundle-dir")) } = {}) {
+  const flags = INSPECTING.has(args[0]) && !pullsBundles ? ["--no-bundles"] : [];
+  const child = spawn(process.execPath, [CLI, ...args.toSpliced(1, 0, ...flags)], { env: { ...process.env, ...env } });
   const kill = () => child.kill("SIGKILL");
   process.on("exit", kill);
   const running = {

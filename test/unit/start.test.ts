@@ -27,10 +27,14 @@ async function start(args, cwd, isDone = ({ length }) => length > 0) {
 }
 
 test("npm start with flags alone builds and serves the examples, with an update that is held for its harm", async () => {
-  const catalogs = await start([], temporaryDirectory(), ([, team]) => team?.status.proposed?.impact);
+  const catalogs = await start(
+    [],
+    temporaryDirectory(),
+    ([, team]) => team?.status.proposed?.impact?.verdict === "Harmful",
+  );
   expect(catalogs).toMatchObject([
     { status: { revision: { packages: 2, findings: 0 } } },
-    { status: { proposed: { reason: "AwaitingApproval", impact: { affected: 2, harmed: 1 } } } },
+    { status: { proposed: { reason: "AwaitingApproval", impact: { affected: 2, harmed: 2 } } } },
   ]);
 });
 

@@ -27,6 +27,7 @@ void runJob<InspectTask>(async ({ job, revision, bundles, access }, context, upl
     } catch (error) {
       signal.throwIfAborted();
       const failure = reportOf(error);
+      if (failure.reason === "Unauthorized") failure.message += "; publish.bundlePullSecret names a Secret for bundles";
       log.warn({ reason: failure.reason }, failure.message);
       return [pullEntry(bundle.key, revision, { job, at: Date.now(), failure })];
     }

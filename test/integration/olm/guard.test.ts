@@ -2,7 +2,7 @@
 import { gunzipSync } from "node:zlib";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { API_SERVER_TOOLS } from "../../support/api-server.ts";
-import { canonicalLines } from "../../support/catalogs.ts";
+import { canonicalLines, withoutBundles } from "../../support/catalogs.ts";
 import { CATALOGS, NAMESPACE, putObject } from "../../support/controller.ts";
 import { clusterCatalog, clusterExtension, OWNER } from "../../support/olm.ts";
 import { packageOf } from "../../support/packages.ts";
@@ -38,7 +38,12 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS))("the guard", () => {
           apiVersion: "catalogd.operatorframework.io/v1beta1",
           kind: "Catalog",
           metadata: { name, labels: { row } },
-          spec: { source: { type: "configMaps", configMaps: [{ name }] }, olm: {}, publish: GUARDED, ...spec },
+          spec: withoutBundles({
+            source: { type: "configMaps", configMaps: [{ name }] },
+            olm: {},
+            publish: GUARDED,
+            ...spec,
+          }),
         }),
       patch: (patch) => catalogs.patch(name, patch),
       publish: (publish) => self.patch({ spec: { publish } }),

@@ -62,7 +62,7 @@ describe.skipIf(!hasTools("chromium"))("the web page", () => {
         source: { type: "configMaps", configMaps: [{ name: "m" }] },
         olm: {},
         validation: "Lenient",
-        publish: { policy },
+        publish: { policy, inspectBundles: false },
       };
       const objects = [
         { apiVersion: "catalogd.operatorframework.io/v1beta1", kind: "Catalog", metadata: { name: "main" }, spec },

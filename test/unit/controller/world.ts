@@ -4,6 +4,7 @@ import { Registry } from "prom-client";
 import { Failure } from "../../../src/api/failure.ts";
 import { catalogSpec } from "../../../src/api/spec.ts";
 import { Controller } from "../../../src/controller/controller.ts";
+import { withoutBundles } from "../../support/catalogs.ts";
 
 const copy = (value) => JSON.parse(JSON.stringify(value));
 const NEVER = new Promise(() => {});
@@ -50,6 +51,7 @@ export class World {
       catalogs: port("catalogs", this.#catalogs()),
       jobs: port("jobs", this.#jobs()),
       revisions: port("revisions", this.#revisions()),
+      bundles: port("bundles", {}),
       references: port("references", {
         version: () => String(this.secretVersion),
         install: () => ({}),
@@ -83,7 +85,7 @@ export class World {
 
   apply(name, { tag = "a", pollInterval, ...rest } = {}) {
     const source = { type: "image", image: { ref: `registry.example/catalog:${tag}`, pollInterval } };
-    const spec = copy(catalogSpec.parse({ source, ...rest }));
+    const spec = copy(catalogSpec.parse(withoutBundles({ source, ...rest })));
     const { metadata, status } = this.stored.get(name) ?? {
       metadata: { name, uid: `uid-${++this.#version}`, generation: 0 },
       status: { observedGeneration: -1 },
@@ -203,7 +205,7 @@ export class World {
       start: async (task) => {
         this.#callApi();
         this.counts.jobs++;
-        const job = { kind: task.kind, name: task.job, catalog: task.catalog, key: task.recipe.key, task };
+        const job = { kind: task.kind, name: task.job, catalog: task.catalog, key: task.key, task };
         if (!this.jobs.has(job.name)) this.jobs.set(job.name, job);
         this.#listeners.jobs(task.catalog.name);
       },

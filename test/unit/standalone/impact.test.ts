@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { canonicalLines, packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
+import { canonicalLines, packageRecords, temporaryDirectory, withoutBundles } from "../../support/catalogs.ts";
 import { BEFORE, HARMFUL, OTHER } from "../../support/harms.ts";
 import { clusterExtension } from "../../support/olm.ts";
 import { revisionOf, runPlugin } from "../../support/plugin.ts";
@@ -16,7 +16,7 @@ const catalogOf = (name, records, spec) => [
     apiVersion: "catalogd.operatorframework.io/v1beta1",
     kind: "Catalog",
     metadata: { name },
-    spec: { source: { type: "configMaps", configMaps: [{ name }] }, olm: {}, ...spec },
+    spec: withoutBundles({ source: { type: "configMaps", configMaps: [{ name }] }, olm: {}, ...spec }),
   },
 ];
 
