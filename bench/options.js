@@ -17,6 +17,7 @@ export const ROWS = {
   update: ["update", "update", 1],
   filter: ["work", "filter", 5],
   impact: ["work", "impact", 5],
+  bundles: ["bundles", "bundles", 3],
   "long-channel": ["work", "longChannel", 5],
   "stalled-readers": ["serving", "stalledReaders", 1],
   "metas-during-upload": ["serving", "metasDuringUpload", 1],

@@ -12,21 +12,24 @@ const GZIP = "-HAccept-Encoding: gzip";
 const SETTLE_MS = 2500;
 const megabytes = (bytes) => `${(bytes / 1e6).toFixed(2)} MB`;
 
+const SMALL_CATALOGS = 30;
+
+/** Each has its target as a ratio to catalogd's figure, or to the earlier commit's, if it has one. */
 const LINES = {
-  json: ["JSON, create to Ready", seconds, atMost, 0.6],
-  yaml: ["YAML, create to Ready", seconds, atMost, 0.7],
-  small: ["70 kB, create to Ready", seconds, atMost, 0.8],
-  update: ["one package added to the YAML, to Ready", seconds, atMost, 0.4],
-  uploaded: ["uploaded for that", megabytes, atMost, 0.02],
-  disk: ["disk, one revision", megabytes, atMost, 0.4],
-  furtherDisk: ["disk, a further one", megabytes, atMost, 0.02],
-  eachGzip: ["each bundle in turn, gzip", perSecond, atLeast, 3],
-  bundlesGzip: ["`metas?schema=olm.bundle`, gzip", perSecond, atLeast, 10],
-  allGzip: ["`all`, gzip", perSecond, atLeast, 0.8],
-  each: ["each bundle in turn", perSecond, atLeast, 0.7],
-  all: ["`all`", perSecond, atLeast, 0.3],
-  serverPeak: ["the server's peak memory", mebibytes, undefined, 110],
-  jobPeak: ["a Job's peak memory", mebibytes, undefined, 300],
+  json: ["JSON, create to Ready", seconds, { catalogd: 0.8 }],
+  yaml: ["YAML, create to Ready", seconds, { catalogd: 0.5 }],
+  small: ["70 kB, create to Ready", seconds],
+  update: ["one package added to the YAML, to Ready", seconds, { catalogd: 0.25 }],
+  uploaded: ["uploaded for that", megabytes],
+  disk: ["disk, one revision", megabytes],
+  furtherDisk: ["disk, a further one", megabytes],
+  eachGzip: ["each bundle in turn, gzip", perSecond, { baseline: 0.9 }],
+  bundlesGzip: ["`metas?schema=olm.bundle`, gzip", perSecond, { baseline: 0.9 }],
+  allGzip: ["`all`, gzip", perSecond, { baseline: 0.9 }],
+  each: ["each bundle in turn", perSecond, { baseline: 0.9 }],
+  all: ["`all`", perSecond, { baseline: 0.9 }],
+  serverPeak: ["the server's peak memory", mebibytes, { catalogd: 1.1 }],
+  jobPeak: ["a Job's peak memory", mebibytes],
 };
 
 export async function sideBySide({ cluster, inputs, rounds, against, catalogd }) {
@@ -50,10 +53,12 @@ export async function sideBySide({ cluster, inputs, rounds, against, catalogd })
     }
     results.ours.push(await measure(cluster, images, script));
   }
-  return Object.entries(LINES).map(([key, [work, format, judge, reach]]) => {
+  return Object.entries(LINES).map(([key, [work, format, target = {}]]) => {
     const [baseline, theirs, ours] = Object.values(results).map((side) => median(side.map((figures) => figures[key])));
-    const line = compared(work, { ours, baseline }, format, judge ?? (() => atMost(ours, reach, " MiB")), reach);
-    return { ...line, catalogd: Number.isNaN(theirs) ? "" : format(theirs) };
+    const line = compared(work, { ours, baseline }, format, target.baseline && atLeast, target.baseline);
+    if (Number.isNaN(theirs)) return line;
+    const reach = target.catalogd ? `of catalogd's, ${atMost(ours / theirs, target.catalogd)}` : line.reach;
+    return { ...line, reach, catalogd: `${format(theirs)} (${(ours / theirs).toFixed(2)}x)` };
   });
 }
 
@@ -86,6 +91,7 @@ async function measure(subject, images, script) {
   figures.allGzip = await rate("all", GZIP, "--duration=15s");
   figures.each = await rate("metas", `--script=${script}`);
   figures.all = await rate("all", "--duration=15s");
+  for (let index = 0; index < SMALL_CATALOGS; index++) await subject.createCatalog(`small-${index}`, images.small);
   Object.assign(figures, { serverPeak: subject.serverPeakMiB(), jobPeak: Math.max(...peaks) });
   console.error(
     `  ${JSON.stringify(figures, (_, value) => (typeof value === "number" ? Number(value.toFixed(2)) : value))}`,
