@@ -1,5 +1,6 @@
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { writeKustomization } from "../../scripts/cluster/kustomization.js";
+import { bundleFiles, crdObject, packageIn } from "../support/bundles.ts";
 import { canonicalLines, generateCatalog, packageRecords, temporaryDirectory } from "../support/catalogs.ts";
 import { createCertificate } from "../support/certificate.ts";
 import {
@@ -9,6 +10,7 @@ import {
   get,
   kubectl,
   NODE_IP,
+  pullSecret,
   runInPod,
   waitForCondition,
   waitForRollout,
@@ -144,8 +146,37 @@ describe("the impact of an update, with the takeover in place", () => {
     const { revision, proposed } = await offer("main", records);
     expect([revision.digest, proposed.impact]).toEqual([
       revisionOf(BEFORE),
-      { verdict: "Harmful", affected: 1, harmed: 1, names: [name] },
+      { verdict: "Harmful", affected: 1, harmed: 1, names: [name], catalogOnly: true },
     ]);
+  });
+
+  test("a Job looks into private bundles, which a reviewer with no login sees against the live CRD", async () => {
+    const registry = await startRegistry({ address: NODE_IP, password: "open sesame" });
+    const crd = crdObject("kites");
+    onTestFinished(async () => {
+      await kubectl(["delete", "catalog/private", "clusterextension/my-kite", `crd/${crd.metadata.name}`, "--ignore-not-found"]);
+      await registry.stop();
+    });
+    async function publish(versions) {
+      const records = canonicalLines(packageIn(`${registry.host}/kite`, "kite", versions));
+      const ref = `${registry.host}/catalog@${await registry.push("catalog:v1", { layers: [{ "configs/c.json": records }] })}`;
+      const source = { type: "image", image: { ref, plainHTTP: true, pullSecret: "bundles" } };
+      await apply(catalog("private", { source, olm: {}, publish: { inspectBundles: true } }));
+    }
+    await registry.push("kite:1.0.0", { layers: [bundleFiles("kite", "1.0.0")] });
+    await registry.push("kite:1.1.0", { layers: [bundleFiles("kite", "1.1.0", { crds: [] })] });
+    const secret = pullSecret("bundles", registry.dockerConfig);
+    await apply(crd, { ...secret, metadata: { name: "bundles", namespace: OLM_NAMESPACE } });
+    await publish(["1.0.0"]);
+    await waitForCondition("private", "OfferedToOLM");
+    await apply(clusterExtension("my-kite", "kite", { installed: "1.0.0" }));
+    await apply({ apiVersion: "example.test/v1", kind: "Kite", metadata: { name: "one", namespace: OLM_NAMESPACE } });
+
+    await publish(["1.0.0", "1.1.0"]);
+    const isHarmful = async () => (await get("catalog", "private")).status.proposed.impact.verdict === "Harmful";
+    await waitFor(isHarmful, { timeout: 120_000, interval: 250 });
+    const { stdout } = await runPlugin(["diff", "--catalog=private"], process.env.KUBECONFIG, { pullsBundles: true });
+    expect(stdout).toMatch(/CrdDeleted.*with it the 1 resource of that kind/s);
   });
 
   test("diff says which extension upgrades and which breaks", async () => {
