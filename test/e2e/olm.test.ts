@@ -154,7 +154,13 @@ describe("the impact of an update, with the takeover in place", () => {
     const registry = await startRegistry({ address: NODE_IP, password: "open sesame" });
     const crd = crdObject("kites");
     onTestFinished(async () => {
-      await kubectl(["delete", "catalog/private", "clusterextension/my-kite", `crd/${crd.metadata.name}`, "--ignore-not-found"]);
+      await kubectl([
+        "delete",
+        "catalog/private",
+        "clusterextension/my-kite",
+        `crd/${crd.metadata.name}`,
+        "--ignore-not-found",
+      ]);
       await registry.stop();
     });
     async function publish(versions) {

@@ -54,7 +54,11 @@ export class World {
 
   set(name, status, spec) {
     const catalog = this.catalogs.get(name) ?? { metadata: { name, uid: `uid-${name}` }, spec: {}, status: {} };
-    this.catalogs.set(name, { ...catalog, spec: spec ?? catalog.spec, status: { ...catalog.status, ...status } });
+    this.catalogs.set(name, {
+      ...catalog,
+      spec: { publish: {}, ...(spec ?? catalog.spec) },
+      status: { ...catalog.status, ...status },
+    });
     this.changed();
   }
 

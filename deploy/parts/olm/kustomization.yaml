@@ -16,7 +16,7 @@ patches:
         path: /rules/-
         value: {apiGroups: [olm.operatorframework.io], resources: [clusterextensions], verbs: [list, watch]}
   # A bundle's CRDs are compared with the cluster's.
-  - target: { kind: ClusterRole, name: catalog-unpacker(-admin)? }
+  - target: { kind: ClusterRole, name: "catalog-unpacker(-admin)?" }
     patch: |
       - op: add
         path: /rules/-

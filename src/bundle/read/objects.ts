@@ -77,7 +77,7 @@ function requireBounded(document: unknown): void {
 export function decode<T>(schema: z.ZodType<T>, value: unknown, file: string): T {
   const { data, error } = schema.safeParse(value);
   if (!error) return data;
-  const [{ path = [], message = "" } = {}] = error.issues;
+  const { path, message } = error.issues[0] ?? { path: [], message: "" };
   throw new Unreadable(
     printable(`${file}: ${path.join(".") || "its content"}: ${message.replace("Invalid input: ", "")}`),
   );

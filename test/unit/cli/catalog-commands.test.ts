@@ -182,11 +182,10 @@ test("sizes are read as Kubernetes writes them", () => {
 test("progress is drawn and wiped on a terminal, and absent elsewhere", async () => {
   const [terminal, pipe] = [true, false].map((isTTY) => {
     const written = [];
-    return { written, ...showProgress({ isTTY, write: (part) => written.push(part) }) };
+    return { written, ...showProgress({ isTTY, write: (part) => written.push(part) }, () => "Reading") };
   });
-  for (const each of [terminal, pipe]) each.update({ files: 2, bytes: 3e6 });
   await waitFor(() => terminal.written.length > 0);
   for (const each of [terminal, pipe]) each.end();
-  expect([terminal.written[0], terminal.written.at(-1)]).toEqual(["\r\x1b[KReading: 2 files, 3.0 MB", "\r\x1b[K"]);
+  expect([terminal.written[0], terminal.written.at(-1)]).toEqual(["\r\x1b[KReading", "\r\x1b[K"]);
   expect(pipe.written).toEqual([]);
 });

@@ -14,6 +14,7 @@ const controller = {
 function podOf(settings = {}) {
   const resolvedSource = { type: "image", image: { ref: "$(SECRET)", pullSecret: "pull" } };
   const task = {
+    kind: "unpack",
     job: "j",
     catalog: { name: "c", uid: "u" },
     recipe: { resolvedSource },
