@@ -7,6 +7,7 @@ import { dashboardManifest } from "./dashboard.js";
 /** A chart can read no file outside its own folder. */
 const CHART_FILES = "deploy/helm/catalog-unpacker/files";
 const CHART_COPIES = [
+  "approvers/approvers.yaml",
   "ha/disruption-budget.yaml",
   "monitoring/alerts.yaml",
   "monitoring/service-monitor.yaml",

@@ -26,4 +26,6 @@ export interface Catalog {
   };
   spec: CatalogSpec;
   status: CatalogStatus;
+  /** From `metadata.managedFields`, who last set each of these fields of `spec.publish`. */
+  managers?: { approvedDigest?: string; pinnedDigest?: string };
 }

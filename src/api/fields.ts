@@ -55,6 +55,12 @@ export const pollInterval = withRules(
   matches("[1-9]", "must be at least 1s; leave it out for no polling"),
 ).describe("How often to poll for new content, such as 10m or 1h30m. When omitted, the source is not polled.");
 
+export const duration = withRules(
+  z.string().max(32),
+  matches("^([0-9]{1,6}(h|m|s))+$", "must be a duration such as 30m, 4h or 72h; there is no unit for days"),
+  matches("[1-9]", "must be at least 1s"),
+);
+
 export const caConfigMap = objectName.describe(
   "A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.",
 );

@@ -1,5 +1,6 @@
 // What the web page and the program that serves it say to each other, under /ui/api.
 import type { Catalog } from "./catalog.ts";
+import type { ImpactSummary } from "./impact-summary.ts";
 
 /** The body of `GET /ui/api/state`. `Account` is the guard's type. */
 export interface PageState<Account = unknown> {
@@ -18,4 +19,8 @@ export interface PageEdit {
   from?: string;
   /** What is to be served. For `unpin`, the proposed revision if there is one. */
   to?: string;
+  reason?: string;
+  skipWindows?: boolean;
+  /** The impact that the page has shown. */
+  accepted?: ImpactSummary;
 }

@@ -1,5 +1,6 @@
 import * as z from "zod";
-import { digest, matches, objectName, withRules } from "./fields.ts";
+import { digest, duration, matches, objectName, withRules } from "./fields.ts";
+import { impactSummary } from "./impact-summary.ts";
 import { source } from "./source.ts";
 
 export const MAX_HISTORY = 20;
@@ -66,6 +67,26 @@ export const packageFilter = z.strictObject({
 
 export const readAccess = z.enum(["Open", "RBAC"]);
 
+const window = z.strictObject({
+  schedule: withRules(
+    z.string().max(200),
+    matches(String.raw`^\s*(\S+\s+){4}\S+\s*$`, 'must have the five fields of cron, as in "0 2 * * 6"'),
+  ).describe('When it opens, as for a CronJob: "0 2 * * 6" is Saturdays at 02:00.'),
+  duration: duration.describe("How long it stays open, such as 4h."),
+  timeZone: z.string().max(64).optional().describe("The schedule's, such as Europe/Berlin. When omitted, UTC."),
+});
+
+const decision = z.strictObject({
+  digest: digest.describe("The approved or pinned revision. The record holds for no other."),
+  action: z.enum(["Approve", "Pin", "Promote"]).describe("What was decided."),
+  user: z.string().max(1000).optional().describe("Who decided. The approvers component makes sure that it is the caller."),
+  at: z.string().meta({ format: "date-time" }).optional().describe("When."),
+  reason: z.string().max(1000).optional().describe("Why, in their words."),
+  skipWindows: z.boolean().optional().describe("Publish the approved revision though no window is open."),
+  promotedFrom: z.string().max(1000).optional().describe("The context that had verified it."),
+  accepted: impactSummary.optional().describe("The impact that they were shown."),
+});
+
 const publish = z.strictObject({
   policy: z
     .enum(["Automatic", "Guarded", "Manual"])
@@ -90,6 +111,15 @@ const publish = z.strictObject({
       "To approve a digest anew whose approval is spent, raise this above status.approval.round. When omitted, 1.",
     ),
   pinnedDigest: digest.optional().describe("Serve this kept revision, whatever the source says. Polling goes on."),
+  decision: decision.optional().describe("The record of the last approval or pin, which the CLI and the page write."),
+  minimumAge: duration
+    .optional()
+    .describe("How long a revision must have been stored here before a policy publishes it, such as 72h. When omitted, no time."),
+  windows: z
+    .array(window)
+    .max(16)
+    .optional()
+    .describe("When updates may go out, approved ones too. A first revision and a pin do not wait. When omitted or empty, always."),
   inspectBundles: z
     .boolean()
     .optional()

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { impactSummary } from "./impact-summary.ts";
 import { recipe } from "./recipe.ts";
 import { exactSource } from "./source.ts";
 import { MAX_HISTORY } from "./spec.ts";
@@ -42,18 +43,34 @@ const revision = z.object({
       "The same records as an image, by digest, in the service's own registry. A large one follows a moment later.",
     ),
   ...recipe.shape,
+  storedAt: time.optional().describe("When this cluster first stored it. Its age counts from then."),
   changes: text.optional().describe("In short, how it differs from the revision that was served before it."),
 });
 
-const publishedRevision = revision.extend({ publishedAt: time.describe("When it became the served revision.") });
+const publication = z.object({
+  how: z.enum(["Policy", "Approval", "Pin", "Promotion"]).describe("What let it out."),
+  user: text.optional().describe("Who decided, as spec.publish.decision says. Never served over HTTP."),
+  isClaimed: z.boolean().optional().describe("Set where no admission policy has checked that name."),
+  manager: text.optional().describe("With no user, the field manager that made the edit. Never served over HTTP."),
+  decidedAt: time.optional().describe("When they decided."),
+  comment: text.optional().describe("The reason that they gave. Never served over HTTP."),
+  promotedFrom: text.optional().describe("The context that had verified it. Never served over HTTP."),
+  accepted: impactSummary.optional().describe("The impact that was accepted with it."),
+});
+
+const publishedRevision = revision.extend({
+  publishedAt: time.describe("When it became the served revision."),
+  publication: publication.optional().describe("How it went out."),
+  verified: z.boolean().optional().describe("Set once its rollout has succeeded, until it is rolled back from."),
+});
+
+const missing = z
+  .boolean()
+  .optional()
+  .describe("Set while no replica has a sound copy. It is unpacked again, or dropped if its source no longer has it.");
 
 const earlierRevision = publishedRevision.extend({
-  missing: z
-    .boolean()
-    .optional()
-    .describe(
-      "Set while no replica has a sound copy. It is unpacked again, or dropped if its source no longer has it.",
-    ),
+  missing,
   sameFilterAs: hash
     .optional()
     .describe(
@@ -61,32 +78,11 @@ const earlierRevision = publishedRevision.extend({
     ),
 });
 
-export const MAX_IMPACT_NAMES = 5;
-
-const impactSummary = z.object({
-  verdict: z.enum(["Harmless", "Harmful", "Unknown"]).optional().describe("Only a harmless update goes out by itself."),
-  affected: count.describe("How many ClusterExtensions would get another plan."),
-  harmed: count.describe("How many of those would be harmed."),
-  names: z
-    .array(z.string().max(253))
-    .max(MAX_IMPACT_NAMES)
-    .optional()
-    .describe("The first few of them, the harmed ones first. Never served over HTTP."),
-  catalogOnly: z
-    .boolean()
-    .optional()
-    .describe("Set when the verdict is from the catalog alone, since spec.publish.inspectBundles is false."),
-  incomplete: z
-    .object({ message: text.describe("What could not be read.") })
-    .optional()
-    .describe("Present when the impact cannot be worked out, and the counts may be too low."),
-});
-
 export const MAX_HARMED_NAMES = 256;
 
 const harmHold = z.object({
   names: z
-    .array(z.string().max(253))
+    .array(z.string().max(320))
     .max(MAX_HARMED_NAMES)
     .optional()
     .describe("The extensions that must be gone, or resolve without harm. Never served over HTTP."),
@@ -128,11 +124,42 @@ const approval = z.object({
   round: z.int32().describe("The highest approvalRound among those approvals."),
 });
 
+export const MAX_OVERTAKEN = 10;
+export const MAX_FOLLOWED = 256;
+
+const version = z.string().max(256);
+
+const rollout = z.object({
+  digest: hash.describe("The revision that it is of."),
+  arrived: count.describe("How many affected extensions have settled."),
+  progressing: count.describe("How many are on their way."),
+  stuck: count.describe("How many have an error."),
+  rolledOutAt: time.optional().describe("When all had arrived. It is not followed further."),
+  extensions: z
+    .array(
+      z.object({
+        name: z.string().max(320).describe("The ClusterExtension, or a Subscription as NAMESPACE/NAME."),
+        from: version.optional().describe("The version that it ran at the publication."),
+        predicted: version.optional().describe("The version at the end of its plan then, or how that plan failed."),
+        actual: version.optional().describe("The version that it runs."),
+        state: z.enum(["Arrived", "Progressing", "Stuck"]).describe("How it stands."),
+        message: text.optional().describe("For the first few that are stuck, OLM's own error."),
+      }),
+    )
+    .max(MAX_FOLLOWED)
+    .optional()
+    .describe("The affected extensions, the stuck ones first. Never served over HTTP."),
+});
+
 const proposedRevision = revision.extend({
   reason: z
-    .enum(["AwaitingApproval", "InvalidCatalog", "Pinned", "Suspended", "Restoring", "ReplicationFailed"])
+    .enum([
+      ...(["AwaitingApproval", "InvalidCatalog", "Pinned", "Suspended", "Restoring", "ReplicationFailed"] as const),
+      ...(["Soaking", "AwaitingWindow", "InvalidWindow", "Overtaken"] as const),
+    ])
     .describe("Why it is not served."),
   message: text.describe("The same in a sentence, with what would publish it."),
+  until: time.optional().describe("When the wait for its age or for a window ends."),
   heldAt: time.optional().describe("Since when some revision has been held, with no break."),
   impact: impactSummary.optional().describe("What it would do to installed extensions, if the Catalog reaches OLM."),
   harm: harmHold.optional().describe("Present while it is held for harm, which ends only on proof or an approval."),
@@ -151,7 +178,7 @@ const attempt = z.object({
 });
 
 export const condition = z.object({
-  type: z.string().max(64).describe("Ready, Serving, Unpacked, Stalled or OfferedToOLM."),
+  type: z.string().max(64).describe("Ready, Serving, Unpacked, Stalled, OfferedToOLM or RolledOut."),
   status: z.enum(["True", "False", "Unknown"]).describe("Whether the condition holds."),
   reason,
   message: text.describe("The cause in a sentence, with the fix."),
@@ -167,9 +194,16 @@ export const catalogStatus = z.object({
   resolvedSource: exactSource.optional().describe("The exact source of the served revision."),
   revision: publishedRevision.optional().describe("The served revision."),
   proposed: proposedRevision.optional().describe("A newer revision that is stored and readable, but not served."),
+  overtaken: z
+    .array(proposedRevision.extend({ missing }))
+    .max(MAX_OVERTAKEN)
+    .optional()
+    .describe("Revisions that were proposed before it, newest first. One may still be approved, or come of age."),
+  rollout: rollout.optional().describe("How the extensions have fared since the last publication."),
+  shortDigest: hash.optional().describe("The first 12 digits of the served revision's digest."),
   history: z
     .array(earlierRevision)
-    .max(MAX_HISTORY + 1)
+    .max(MAX_HISTORY + 2)
     .optional()
     .describe("Earlier revisions, newest first."),
   approval: approval.optional().describe("What became of approvals. Each is for one publication."),
@@ -198,12 +232,12 @@ export const catalogStatus = z.object({
     .max(8)
     .meta({ "x-kubernetes-list-type": "map", "x-kubernetes-list-map-keys": ["type"] })
     .optional()
-    .describe("Ready, Serving and Unpacked; Stalled when retrying cannot help; OfferedToOLM with spec.olm."),
+    .describe("Ready, Serving and Unpacked; Stalled when retrying cannot help; OfferedToOLM and RolledOut for OLM."),
 });
 
 export type CatalogStatus = z.infer<typeof catalogStatus>;
 export type Condition = z.infer<typeof condition>;
-export type ImpactSummary = z.infer<typeof impactSummary>;
+export type { ImpactSummary } from "./impact-summary.ts";
 export type HarmHold = z.infer<typeof harmHold>;
 export type Offering = z.infer<typeof offering>;
 export type ApprovalStatus = z.infer<typeof approval>;
@@ -214,9 +248,24 @@ export type PublishedRevision = z.infer<typeof publishedRevision>;
 export type EarlierRevision = z.infer<typeof earlierRevision>;
 export type ProposedRevision = z.infer<typeof proposedRevision>;
 
-/** Every revision that readers, pins and diffs may name: the served one, the proposed one, then the history. */
-export function keptRevisions({ revision, proposed, history = [] }: CatalogStatus): Revision[] {
-  return [revision, proposed, ...history].filter((kept) => kept !== undefined);
+/** The proposed revision, or an overtaken one. */
+export type WaitingRevision = ProposedRevision & { missing?: boolean };
+export type Publication = z.infer<typeof publication>;
+export type Rollout = z.infer<typeof rollout>;
+
+/** Every revision that readers, pins and diffs may name: the served one, the waiting ones, then the history. */
+export function keptRevisions(status: CatalogStatus): (Revision & Partial<PublishedRevision>)[] {
+  return [status.revision, ...waitingRevisions(status), ...(status.history ?? [])].filter((kept) => kept !== undefined);
+}
+
+/** The newest first. */
+export function waitingRevisions({ proposed, overtaken = [] }: CatalogStatus): WaitingRevision[] {
+  return proposed ? [proposed, ...overtaken] : overtaken;
+}
+
+/** The newest served revision whose rollout succeeded. */
+export function verifiedRevision({ revision, history = [] }: CatalogStatus): PublishedRevision | undefined {
+  return [revision, ...history].find((it) => it?.verified);
 }
 
 export function conditionOf(status: CatalogStatus, type: string): Condition | undefined {
@@ -224,6 +273,7 @@ export function conditionOf(status: CatalogStatus, type: string): Condition | un
 }
 
 export const OFFERED = "OfferedToOLM";
+export const ROLLED_OUT = "RolledOut";
 
 export function isUnfinished(attempt: Attempt | undefined): attempt is Attempt {
   return attempt !== undefined && !attempt.digest && !attempt.failedAt;

@@ -21,6 +21,8 @@ import { showCommand } from "./commands/show.ts";
 import { historyCommand } from "./commands/history.ts";
 import { approveCommand } from "./commands/approve.ts";
 import { rollbackCommand } from "./commands/rollback.ts";
+import { promoteCommand } from "./commands/promote.ts";
+import { rolloutCommand } from "./commands/rollout.ts";
 import { unpinCommand } from "./commands/unpin.ts";
 import { refreshCommand } from "./commands/refresh.ts";
 import { interruptionOf } from "../runtime/interrupt.ts";
@@ -42,6 +44,8 @@ const commands: Command[] = [
   showCommand(),
   historyCommand(),
   approveCommand(),
+  promoteCommand(),
+  rolloutCommand(),
   rollbackCommand(),
   unpinCommand(),
   refreshCommand(),

@@ -28,6 +28,7 @@ export function renderPlan({ extensions, unreadable = [], catalogOnly }: Plan): 
     renderTable([heading("EXTENSION", "PACKAGE", "INSTALLED", "OUTCOME", "CATALOG", "STEPS"), ...rows]),
     lines(failures.map(({ name, message }) => `${name}: ${message}`)),
     lines(extensions.flatMap(({ name, warnings }) => warnings.map((warning) => `${name}: warning: ${warning}`))),
+    lines(extensions.flatMap(({ name, error }) => (error ? `${name}: OLM says now: ${error}` : []))),
     lines(extensions.flatMap(harmLines)),
     catalogOnly && extensions.some(({ steps }) => steps.length > 0) ? CATALOG_ONLY : "",
   );
@@ -106,7 +107,8 @@ function notesOf({ name, before, after, harms, reasons }: ExtensionImpact): stri
   );
 }
 
-function outcomeOf({ outcome, incomplete }: ExtensionPlan): Cell {
+function outcomeOf({ outcome, incomplete, error }: ExtensionPlan): Cell {
+  if (error && !isFailure(outcome)) return { text: `${outcome},Stuck`, colour: "red" };
   if (incomplete) return { text: `${outcome}?`, colour: "yellow" };
   return outcome === "UpToDate" ? outcome : { text: outcome, colour: isFailure(outcome) ? "red" : "green" };
 }

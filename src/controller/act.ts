@@ -29,6 +29,9 @@ export async function act(
       case "assess":
         assessor.assess(catalog, action.revisions);
         break;
+      case "follow":
+        reconciler.follower.follow(catalog.metadata, action.digest);
+        break;
       case "fetchCopy":
         transfers.fetch(catalog, action.revision);
         break;

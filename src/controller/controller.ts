@@ -6,6 +6,7 @@ import type { Impact } from "../plan/impact.ts";
 import { Accountant } from "./guard/accountant.ts";
 import { Assessor } from "./guard/assessor.ts";
 import { BundleJobs } from "./guard/bundle-jobs.ts";
+import { Follower } from "./guard/follower.ts";
 import { recordBundles } from "./guard/recorder.ts";
 import { Turns } from "./guard/turns.ts";
 import { JobSlots } from "./job-slots.ts";
@@ -80,6 +81,7 @@ export class Controller {
         requeue,
         signal,
       }),
+      follower: new Follower(this.#options, accountant, requeue, signal),
       turns: new Turns(this.#options),
       transfers: new Transfers(this.#options.revisions, requeue),
       requeue,

@@ -2,7 +2,7 @@ import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 import type { Catalog } from "../api/catalog.ts";
 import { durationMs } from "../api/fields.ts";
 import { pollIntervalOf } from "../api/source.ts";
-import { type CatalogStatus, conditionOf, OFFERED } from "../api/status.ts";
+import { type CatalogStatus, conditionOf, OFFERED, ROLLED_OUT } from "../api/status.ts";
 import type { Catalogs } from "../ports/catalogs.ts";
 import type { Resolved } from "./resolve/resolver.ts";
 
@@ -66,8 +66,12 @@ export class ControllerMetrics {
     perCatalog(
       "revision_held_harmed_extensions",
       "How many installed extensions the held revision would harm.",
-      (catalog) => heldOf(catalog)?.impact?.harmed,
+      (catalog) => (heldOf(catalog) ?? catalog.status.offering)?.impact?.harmed,
     );
+    perCatalog("catalog_rolled_out", "1 when all extensions that the last update affects have arrived.", (catalog) =>
+      conditionOf(catalog.status, ROLLED_OUT) && holds(catalog, ROLLED_OUT),
+    );
+    perCatalog("rollout_stuck_extensions", "How many of those have an error.", ({ status }) => status.rollout?.stuck);
     perCatalog("poll_interval_seconds", "The interval of a Catalog that is polled.", pollSeconds);
     perCatalog(
       "last_successful_poll_age_seconds",

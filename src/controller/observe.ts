@@ -8,6 +8,7 @@ import { referenceKey } from "../unpack/unpacker.ts";
 import { keyOf } from "./decide/fetch.ts";
 import { jobOf } from "./decide/jobs.ts";
 import { type Changes, changesKey, copyKey, isAtHand, type Observed, type RevisionName } from "./decide/observed.ts";
+import { contenderOf } from "./decide/overtaken.ts";
 import type { Reconciler } from "./reconciler.ts";
 import { requestOf } from "./resolve/request.ts";
 
@@ -26,10 +27,12 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
   );
   const key = exact && keyOf(exact, request, sources);
   const pinned = kept.filter(({ digest }) => digest === spec.publish.pinnedDigest);
-  const candidates = [status.revision, status.proposed, uploaded, kept.find((it) => it.key === key), ...pinned];
+  const now = reconciler.now();
+  const contender = contenderOf(status, catalog, now);
+  const candidates = [status.revision, status.proposed, contender, uploaded, kept.find((it) => it.key === key), ...pinned];
   const transferred = reconciler.transfers.stateOf(metadata.name);
   const { copies, toFetch } = await copiesOf(catalog, [...candidates, restored], transferred, reconciler);
-  const earlier = await copiesOf(catalog, status.history ?? [], transferred, reconciler);
+  const earlier = await copiesOf(catalog, [...(status.overtaken ?? []), ...(status.history ?? [])], transferred, reconciler);
   const atHand = (revisions: (RevisionName | undefined)[]): RevisionName[] =>
     revisions.filter((it) => it !== undefined).filter((it) => isAtHand(it, { copies }));
   const changes = await changesOf(catalog, atHand([status.revision, ...pinned]), atHand(candidates), reconciler);
@@ -55,13 +58,15 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
     toFetch,
     earlierToFetch: earlier.toFetch,
     assessed: reconciler.assessor.stateOf(catalog),
+    rollout: reconciler.follower.stateOf(catalog),
+    checksNames: reconciler.checksNames ?? false,
     images,
     transferred,
     isUnsaved: reconciler.catalogs.isUnsaved?.(metadata.uid) ?? false,
     address: reconciler.address(),
     mirror: reconciler.mirrorStateOf?.(catalog),
     sources,
-    now: reconciler.now(),
+    now,
   };
 }
 

@@ -15,11 +15,12 @@ export async function reconcile(name: string, reconciler: Reconciler): Promise<n
 
 async function forget(
   name: string,
-  { resolver, slots, assessor, transfers, jobs, signal }: Reconciler,
+  { resolver, slots, assessor, follower, transfers, jobs, signal }: Reconciler,
 ): Promise<undefined> {
   resolver.forget(name);
   slots.leaveQueue(name);
   assessor.forget(name);
+  follower.forget(name);
   transfers.forget(name);
   for (const job of jobs.list()) if (job.catalog.name === name && !signal.aborted) await jobs.remove(job);
 }

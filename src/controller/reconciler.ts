@@ -12,6 +12,7 @@ import type { Sources } from "../unpack/dispatch.ts";
 import type { Address } from "./decide/addresses.ts";
 import type { Changes } from "./decide/observed.ts";
 import type { Assessor } from "./guard/assessor.ts";
+import type { Follower } from "./guard/follower.ts";
 import type { Turns } from "./guard/turns.ts";
 import type { JobSlots } from "./job-slots.ts";
 import type { Resolver } from "./resolve/resolver.ts";
@@ -29,6 +30,8 @@ export interface Ports {
   sources: Sources;
   /** Absent when nothing feeds OLM. */
   installation?: Installation;
+  /** Whether admission vouches for the name in a decision. */
+  checksNames?: boolean;
   address(): Address;
   mirrorStateOf?(catalog: Catalog): MirrorState | undefined;
   now(): number;
@@ -41,6 +44,7 @@ export interface Reconciler extends Ports {
   slots: JobSlots;
   comparisons: LRUCache<string, Changes>;
   assessor: Assessor;
+  follower: Follower;
   turns: Turns;
   transfers: Transfers;
   requeue(name: string): void;

@@ -2,7 +2,7 @@ import type { Catalog } from "../api/catalog.ts";
 import { listingOf } from "../api/content.ts";
 import { findRevision, shortDigest } from "../api/revisions.ts";
 import type { CatalogSpec } from "../api/spec.ts";
-import { type CatalogStatus, conditionOf, type Revision } from "../api/status.ts";
+import { type CatalogStatus, conditionOf, type Revision, waitingRevisions } from "../api/status.ts";
 import { roundToApprove, usedApprovals } from "../guard/approval.ts";
 import { refusalOf } from "../guard/policy.ts";
 import { stableJson } from "../runtime/stable-json.ts";
@@ -25,13 +25,15 @@ const NEEDS_A_PERSON = new Set([
 /** One edit of a Catalog. Each function below decides one from what was read, or throws why it cannot work. */
 export interface Change {
   /** A merge patch. */
-  patch: { metadata?: object; spec?: object };
+  patch: { metadata?: object; spec?: { publish?: object; source?: unknown; packages?: unknown } };
+  /** What its record says, beside who made it. */
+  decision?: { digest: string; action: "Approve" | "Pin" | "Promote"; promotedFrom?: string };
   /** The revision that it may put in the place of the served one. */
   serves?: string;
   /** `spec.publish` after it, when the policy has yet to let that revision out. */
   leftToPolicy?: CatalogSpec["publish"];
   /** For a manifest, where it needs more than the patch. */
-  manifest?: { notes: string[]; lines: object };
+  manifest?: { notes: string[]; lines: Change["patch"] };
   /** Whether the Catalog still asks for it. */
   stands: (catalog: Catalog) => boolean;
   /** Judges a status that the controller wrote after it had seen the patch's generation. */
@@ -39,32 +41,42 @@ export interface Change {
 }
 
 export function approval(catalog: Catalog, prefix: string | undefined): Change {
-  const { metadata, spec, status } = catalog;
+  const { metadata, status } = catalog;
   const keptFromOlm = status.offering?.message ? status.revision : undefined;
   const revision = prefix === undefined ? (status.proposed ?? keptFromOlm) : findRevision(listingOf(catalog), prefix);
   if (!revision) throw new Error(`catalog "${metadata.name}" has no proposed revision, so there is nothing to approve`);
   const { digest } = revision;
-  if (digest !== status.proposed?.digest && digest !== status.revision?.digest) {
+  if (![status.revision, ...waitingRevisions(status)].some((it) => it?.digest === digest)) {
     const fix = `"kubectl catalog rollback ${metadata.name} ${shortDigest(digest)}" serves it again`;
     throw new Error(`revision ${digest} is an earlier one, not the proposed one; ${fix}`);
   }
+  return approvalOf(catalog, revision);
+}
+
+/** Of a revision that need not be kept yet. */
+export function approvalOf(catalog: Catalog, revision: Revision): Change {
+  const { metadata, spec, status } = catalog;
+  const { digest } = revision;
   refuseInvalid(revision, spec, "approvedDigest");
   const pin = spec.publish.pinnedDigest;
   if (pin && pin !== digest) {
     const fix = `run "kubectl catalog unpin ${metadata.name}" first`;
     throw new Error(`catalog "${metadata.name}" is pinned to ${pin}, so an approval would publish nothing; ${fix}`);
   }
-  const isOut = digest === status.revision?.digest && !keptFromOlm;
+  const isOut = digest === status.revision?.digest && !status.offering?.message;
   const approvalRound = isOut ? undefined : roundToApprove(digest, usedApprovals(catalog));
   return {
     patch: { spec: { publish: { approvedDigest: digest, ...(approvalRound && { approvalRound }) } } },
+    decision: { digest, action: "Approve" },
     serves: digest,
     stands: (now) => now.spec.publish.approvedDigest === digest,
     outcome(latest) {
       const now = latest.status;
       if (now.revision?.digest === digest) return offerOutcome(latest);
-      if (now.proposed?.digest !== digest) return { failure: `another revision has taken the place of ${digest}` };
-      return isOnItsWay(now) ? "waiting" : { failure: now.proposed.message };
+      const proposed = waitingRevisions(now).find((it) => it.digest === digest);
+      if (!proposed) return { failure: `another revision has taken the place of ${digest}` };
+      if (proposed.reason === "AwaitingWindow") return "done";
+      return isOnItsWay({ proposed }) ? "waiting" : { failure: proposed.message };
     },
   };
 }
@@ -79,6 +91,7 @@ export function rollback(catalog: Catalog, prefix: string | undefined): Change {
   }
   return {
     patch: { spec: { publish: { pinnedDigest: digest } } },
+    decision: { digest, action: "Pin" },
     serves: digest,
     manifest: rollbackManifest(revision, catalog.spec),
     stands: (now) => now.spec.publish.pinnedDigest === digest,
@@ -114,7 +127,7 @@ function offerOutcome({ spec, status }: Catalog): Outcome {
   return NEEDS_A_PERSON.has(offer.reason) ? { failure: message } : { waitingFor: message };
 }
 
-export function isOnItsWay({ proposed }: CatalogStatus): boolean {
+export function isOnItsWay({ proposed }: Pick<CatalogStatus, "proposed">): boolean {
   return proposed?.reason === "Restoring" || proposed?.reason === "ReplicationFailed";
 }
 

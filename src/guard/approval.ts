@@ -50,7 +50,7 @@ export function approvalStatus(status: CatalogStatus, spec: CatalogSpec, before:
   return keptRevisions(status).some((kept) => kept.digest === digest)
     ? {
         state: "Pending",
-        message: `${subject} a kept revision, which is published once it is proposed and nothing else holds it`,
+        message: `${subject} a kept revision, which is published once it is proposed or overtaken and nothing else holds it`,
         used,
         round,
       }

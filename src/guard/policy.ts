@@ -5,8 +5,9 @@ import type { CatalogStatus, HarmHold, ProposedRevision, Revision } from "../api
 import { countOf, firstFew } from "../runtime/wording.ts";
 import { isApproved, roundToApprove, usedApprovals } from "./approval.ts";
 import { harmHoldOf, type Judgement, lastHeld } from "./harm-hold.ts";
+import { waitOf } from "./timing.ts";
 
-export type Hold = Pick<ProposedRevision, "reason" | "message">;
+export type Hold = Pick<ProposedRevision, "reason" | "message" | "until">;
 
 export interface PolicyFacts {
   /** With the status that was last written. */
@@ -16,6 +17,7 @@ export interface PolicyFacts {
   /** What the proposed revision removes or strands. Undefined when it, or the served one, is not at hand. */
   removals: string[] | undefined;
   judgement: Judgement;
+  now: number;
 }
 
 const CAUSES_SHOWN = 5;
@@ -23,7 +25,7 @@ const CAUSES_SHOWN = 5;
 /** Why a proposed revision may not be served. */
 export function holdOf(proposed: Revision, status: CatalogStatus, facts: PolicyFacts): Hold | undefined {
   const hold = holdByRule(proposed, status, facts.catalog);
-  if (hold !== "askPolicy") return hold;
+  if (hold !== "askPolicy") return hold ?? delayOf(proposed, status, facts);
   const { digest } = proposed;
   const why = whyApprovalIsNeeded(proposed, status, facts);
   if (why)
@@ -31,11 +33,19 @@ export function holdOf(proposed: Revision, status: CatalogStatus, facts: PolicyF
       reason: "AwaitingApproval",
       message: `revision ${digest} is held because ${why}; ${howToApprove(digest, facts.catalog)}`,
     };
-  if (!facts.catalog.spec.suspend || digest === status.lost) return undefined;
+  if (!facts.catalog.spec.suspend || digest === status.lost) return delayOf(proposed, status, facts);
   return {
     reason: "Suspended",
     message: `revision ${digest} is held while spec.suspend is true; ${howToApprove(digest, facts.catalog)}`,
   };
+}
+
+/** Nothing delays a pin, or a revision with none to replace. */
+export function delayOf(proposed: Revision, status: CatalogStatus, { catalog, now }: PolicyFacts): Hold | undefined {
+  const { spec } = catalog;
+  const { digest } = proposed;
+  if (!status.revision || status.lost || [status.revision.digest, spec.publish.pinnedDigest].includes(digest)) return undefined;
+  return waitOf(proposed, spec.publish, isApproved(digest, spec, usedApprovals(catalog)), now);
 }
 
 /** What validation, a pin or an approval decides, with no look at the impact. */
@@ -70,7 +80,8 @@ export function refusalOf({ digest, findings, firstFindings }: Revision, spec: C
 export function howToApprove(digest: string, catalog: Catalog): string {
   const round = roundToApprove(digest, usedApprovals(catalog));
   const again = round ? ` and, since an earlier approval of it is spent, spec.publish.approvalRound to ${round}` : "";
-  return `to publish it, set spec.publish.approvedDigest to that digest${again}`;
+  const review = `review it with "kubectl catalog diff --catalog ${catalog.metadata.name}"`;
+  return `to publish it, ${review} and set spec.publish.approvedDigest to that digest${again}`;
 }
 
 function whyApprovalIsNeeded(proposed: Revision, status: CatalogStatus, facts: PolicyFacts): string | undefined {

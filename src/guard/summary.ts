@@ -1,5 +1,8 @@
-import { type ImpactSummary, MAX_IMPACT_NAMES } from "../api/status.ts";
+import { type ImpactSummary, MAX_IMPACT_NAMES } from "../api/impact-summary.ts";
+import { clip } from "../runtime/wording.ts";
 import type { Judgement } from "./harm-hold.ts";
+
+const MAX_WHY_CHARACTERS = 2000;
 
 export const VERDICTS = { harmless: "Harmless", harmful: "Harmful", unknown: "Unknown" } as const;
 
@@ -12,8 +15,9 @@ export function summaryOf(judgement: Judgement): ImpactSummary | undefined {
     verdict: VERDICTS[judgement.kind],
     affected: affected.length,
     harmed: harmed.length,
+    ...(judgement.harms && { harms: judgement.harms }),
     ...(names.length > 0 && { names }),
     ...(judgement.catalogOnly && { catalogOnly: true }),
-    ...(judgement.kind === "unknown" && { incomplete: { message: judgement.why } }),
+    ...(judgement.kind === "unknown" && { incomplete: { message: clip(judgement.why, MAX_WHY_CHARACTERS) } }),
   };
 }

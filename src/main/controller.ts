@@ -44,6 +44,7 @@ export interface ControllerFlags {
   defaultReadAccess?: ReadAccess;
   olm?: boolean;
   olmMirror?: boolean;
+  checkedNames?: boolean;
   globalPullSecret?: SecretName;
   credentialHelper?: Record<string, string>;
   caConfigMap?: string;
@@ -131,6 +132,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     bundles: service.bundles,
     sources: createSources(),
     installation,
+    checksNames: flags.checkedNames,
     address: () => ({ url, registry, caBundle: certificate.current.ca }),
     mirrorStateOf: (catalog) => adapter?.mirrorStateOf(catalog),
     maxJobs,

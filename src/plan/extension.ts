@@ -22,6 +22,8 @@ export interface Extension {
   installed?: Installed;
   /** Whether OLM is at work on a bundle that it picked earlier, and will go on with it whatever the catalogs say. */
   isRollingOut?: true;
+  /** OLM's own words for why it does not get on. */
+  error?: string;
   /** Why its status does not show what is installed. */
   doubt?: string;
   remembered?: Remembered;
@@ -47,6 +49,9 @@ export interface Installed {
   release?: string;
   image?: string;
 }
+
+/** The reasons of `Progressing` that tell of an error. */
+const FAILING = new Set(["Retrying", "Blocked", "InvalidConfiguration", "ProgressDeadlineExceeded"]);
 
 const text = z.string({
   error: ({ input }) => (input === undefined ? "is missing" : "must be text; put it in quotes"),
@@ -112,7 +117,7 @@ export function readExtension(object: unknown): Extension {
 
 function stateOf(
   status: z.infer<typeof clusterExtension>["status"],
-): Pick<Extension, "installed" | "isRollingOut" | "doubt"> {
+): Pick<Extension, "installed" | "isRollingOut" | "error" | "doubt"> {
   const [installed, progressing] = ["Installed", "Progressing"].map((name) =>
     status?.conditions?.find(({ type }) => type === name),
   );
@@ -126,6 +131,7 @@ function stateOf(
   return {
     installed: bundle && { ...bundle, ...(image && { image }) },
     ...(isRollingOut && { isRollingOut }),
+    ...(FAILING.has(progressing?.reason ?? "") && { error: progressing?.message || `${progressing?.reason}` }),
     ...(isInDoubt && { doubt: "OLM cannot tell what it has installed; see the condition Installed" }),
   };
 }

@@ -25,6 +25,10 @@ export interface ExtensionPlan {
   /** The catalog of the bundle on which it settles. */
   catalog?: string;
   warnings: string[];
+  /** What OLM says of it now, if it is failing. */
+  error?: string;
+  /** Whether OLM is at work on it now. */
+  isRollingOut?: true;
   /** It uses a catalog that could not be read, or its own state is in doubt. The message says which. */
   incomplete?: true;
 }
@@ -47,7 +51,7 @@ export function plan(extensions: readonly Extension[], catalogs: readonly OlmCat
 }
 
 export function planOf(extension: Extension, catalogs: readonly OlmCatalog[], resolution: Resolution): ExtensionPlan {
-  const { installed } = extension;
+  const { installed, error, isRollingOut } = extension;
   const { steps, end } = resolution;
   const unread = unreadableFor([extension], catalogs).map(({ catalog }) => catalog);
   const proviso = [
@@ -67,6 +71,8 @@ export function planOf(extension: Extension, catalogs: readonly OlmCatalog[], re
     message: proviso + explain(extension, catalogs, resolution),
     ...(end.kind === "settled" && { catalog: end.pick.catalog.name }),
     warnings: warningsOf(extension, resolution),
+    ...(error && { error }),
+    ...(isRollingOut && { isRollingOut }),
     ...(proviso && { incomplete: true }),
   };
 }

@@ -7,6 +7,8 @@ export type Verdict = Touched & ({ kind: "harmless" } | { kind: "harmful" } | { 
 interface Touched {
   affected: string[];
   harmed: string[];
+  /** The kinds of harm. */
+  harms?: string[];
   /** Set when no bundle was looked into. */
   catalogOnly?: true;
 }
@@ -18,11 +20,9 @@ export function verdictOf({ extensions, unreadable, doubts, catalogOnly }: Impac
   ]);
   // A harm that was worked out without a catalog, or from a status in doubt, may be none.
   const isSure = ({ after, before }: Impact["extensions"][number]): boolean => !after.incomplete && !before.incomplete;
-  const harmed = extensions
-    .filter(isHarmed)
-    .filter(isSure)
-    .map(({ name }) => name);
-  const touched = { affected: extensions.map(({ name }) => name), harmed, ...(catalogOnly && { catalogOnly }) };
+  const sure = extensions.filter(isHarmed).filter(isSure);
+  const [harmed, harms] = [sure.map(({ name }) => name), [...new Set(sure.flatMap((each) => each.harms))]];
+  const touched = { affected: extensions.map(({ name }) => name), harmed, ...(harms.length > 0 && { harms }), ...(catalogOnly && { catalogOnly }) };
   if (causes.size > 0) return { kind: "unknown", why: [...causes].join("; "), ...touched };
   return { kind: extensions.some(isHarmed) ? "harmful" : "harmless", ...touched };
 }

@@ -35,6 +35,8 @@ olm: none
 openshift: false
 # For a namespace that denies traffic by default. A takeover always has them.
 networkPolicy: false
+# The role catalog-unpacker-approver, and a policy that checks it and the names on approvals. Needs Kubernetes 1.30.
+approvers: false
 # A ServiceMonitor, alerts and a Grafana dashboard. Needs the Prometheus Operator.
 monitoring: false
 

@@ -16,11 +16,19 @@ import { type AskServer, bundleSource } from "./source.ts";
 
 export type InspectFlags = BundleFlags & SourceOptions;
 
+/** A Catalog of another cluster. */
+export interface Elsewhere {
+  reader: Reader;
+  listing: CatalogListing;
+}
+
 /** What a command has at hand. */
 export interface Setting {
   reader?: Reader;
   /** The revisions for which the server may have looked into bundles. */
   revisions?: [listing: CatalogListing, digest: string][];
+  /** Where those revisions are, if this cluster lacks them. */
+  elsewhere?: Elsewhere;
   /** The SOURCE arguments. */
   sources?: string[];
   /** Those of `-f`. */
@@ -33,7 +41,8 @@ export function inspectorFor(flags: InspectFlags, setting: Setting): Inspector |
   const { reader, revisions = [], crds = [] } = setting;
   const hasOptedOut = revisions.length > 0 && revisions.every(([{ inspectBundles }]) => inspectBundles === false);
   if (flags.bundles === false || (hasOptedOut && !flags.bundleDir)) return undefined;
-  const askServer = reader && !flags.bundleDir ? serverOf(reader, revisions) : undefined;
+  const server = setting.elsewhere?.reader ?? reader;
+  const askServer = server && !flags.bundleDir ? serverOf(server, placesOf(setting)) : undefined;
   return {
     bundles: bundleSource(pullerFor(flags, setting), askServer),
     surroundings: reader?.cluster?.surroundings() ?? { crd: async (name) => crds.find((crd) => crd.name === name) },
@@ -41,14 +50,18 @@ export function inspectorFor(flags: InspectFlags, setting: Setting): Inspector |
 }
 
 export function pullerFor(flags: InspectFlags, setting: Setting): BundlePuller {
-  const { revisions = [], signal = new AbortController().signal } = setting;
-  const ofCatalogs = revisions
+  const { signal = new AbortController().signal } = setting;
+  const ofCatalogs = placesOf(setting)
     .flatMap(([{ status }, digest]) => keptRevisions(status).filter((kept) => kept.digest === digest))
     .flatMap(({ resolvedSource }) => transportsOf(resolvedSource))
     .map(({ host, plainHTTP }) => ({ host, plainHTTP }))
     .filter(({ plainHTTP }) => plainHTTP);
   const access = { directory: flags.bundleDir, transports: [...ofCatalogs, ...plainTransports(flags, setting)] };
   return new BundlePuller(access, contextOf(flags, { limits: DEFAULT_LIMITS, scratch: tmpdir(), signal }));
+}
+
+function placesOf({ revisions = [], elsewhere }: Setting): [CatalogListing, string][] {
+  return revisions.map(([listing, digest]) => [elsewhere?.listing ?? listing, digest]);
 }
 
 /** Where a SOURCE is an image, `--plain-http` is about its registry, and must send no other's login in the clear. */

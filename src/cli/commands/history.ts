@@ -1,5 +1,7 @@
 import { Command } from "commander";
-import { type CatalogStatus, conditionOf, type Revision } from "../../api/status.ts";
+import { type CatalogStatus, conditionOf, type Publication, type Revision } from "../../api/status.ts";
+import { describePublication } from "../../guard/publication.ts";
+import { printable } from "../../runtime/wording.ts";
 import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { print, printJson, tell } from "../output.ts";
 import { addReaderFlags, parseCatalogName, type ReaderFlags } from "../flags/remote.ts";
@@ -8,7 +10,10 @@ import { shortDigest, whyNothingIsServed } from "../../api/revisions.ts";
 import { ageOf, type Cell, heading, renderTable } from "../table.ts";
 
 interface Entry extends Revision {
-  state: "proposed" | "served" | "pinned" | "earlier";
+  state: "proposed" | "overtaken" | "served" | "pinned" | "earlier";
+  publication?: Publication;
+  verified?: boolean;
+  until?: string;
   publishedAt?: string;
   reason?: string;
   missing?: boolean;
@@ -37,13 +42,17 @@ async function history(name: string, flags: ReaderFlags & FormatFlag): Promise<v
     shortDigest(entry.digest),
     stateOf(entry),
     entry.publishedAt && ageOf(entry.publishedAt, Date.now()),
+    entry.publication && `${entry.publication.how}${entry.verified ? ",Verified" : ""}`,
     entry.packages,
     entry.findings,
     sources.describe(entry.resolvedSource).replace(/\b([0-9a-f]{12})[0-9a-f]{28,52}$/, "$1"),
     entry.changes,
   ]);
-  const header = heading("REVISION", "STATE", "PUBLISHED", "PACKAGES", "FINDINGS", "SOURCE", "CHANGES");
-  return print(renderTable([header, ...rows]));
+  const header = heading("REVISION", "STATE", "PUBLISHED", "BY", "PACKAGES", "FINDINGS", "SOURCE", "CHANGES");
+  const records = revisions.flatMap(({ digest, publication }) =>
+    publication && publication.how !== "Policy" ? `${printable(`${shortDigest(digest)}: ${describePublication(publication)}`)}\n` : [],
+  );
+  return print([renderTable([header, ...rows]), records.join("")].filter(Boolean).join("\n"));
 }
 
 /** What a pin displaced is both proposed and in the history; it is listed once. */
@@ -52,15 +61,16 @@ function entriesOf(status: CatalogStatus): Entry[] {
   const isPinned = conditionOf(status, "Ready")?.reason === "Pinned";
   const displaced = earlier.find(({ digest }) => digest === proposed?.digest);
   const entries: (Entry | undefined)[] = [
-    proposed && { state: "proposed", ...proposed, publishedAt: displaced?.publishedAt },
+    proposed && { state: "proposed", ...proposed, publishedAt: displaced?.publishedAt, publication: displaced?.publication },
+    ...(status.overtaken ?? []).map((kept): Entry => ({ state: "overtaken", ...kept })),
     revision && { state: isPinned ? "pinned" : "served", ...revision },
     ...earlier.filter((kept) => kept !== displaced).map((kept): Entry => ({ state: "earlier", ...kept })),
   ];
   return entries.filter((entry) => entry !== undefined);
 }
 
-function stateOf({ state, reason, missing }: Entry): Cell {
+function stateOf({ state, reason, missing, until }: Entry): Cell {
   if (missing) return { text: "missing (restoring)", colour: "yellow" };
-  if (state === "earlier") return state;
-  return state === "proposed" ? { text: `proposed (${reason})`, colour: "yellow" } : { text: state, colour: "green" };
+  if (state === "earlier" || reason === "Overtaken") return state;
+  return reason ? { text: `${state} (${reason}${until ? ` until ${until}` : ""})`, colour: "yellow" } : { text: state, colour: "green" };
 }

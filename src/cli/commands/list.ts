@@ -40,6 +40,6 @@ function rowOf({ name, status }: CatalogListing): Cell[] {
     revision?.packages,
     revision?.bundles,
     revision && ageOf(revision.publishedAt, Date.now()),
-    proposed && { text: `${shortDigest(proposed.digest)} (${proposed.reason})`, colour: "yellow" },
+    proposed && { text: `${shortDigest(proposed.digest)} (${proposed.reason}${proposed.until ? ` until ${proposed.until}` : ""})`, colour: "yellow" },
   ];
 }

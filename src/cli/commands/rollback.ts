@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { rollback } from "../../edit/changes.ts";
 import { edit } from "../remote/edit.ts";
-import { addMoveFlags, type EditFlags, parseCatalogName, parseDigest } from "../flags/remote.ts";
+import { addDecisionFlags, type EditFlags, parseCatalogName, parseDigest } from "../flags/remote.ts";
 
 const EXAMPLES = `
 It needs nothing from the source. The revision stays pinned until "kubectl catalog unpin".
@@ -16,7 +16,7 @@ export function rollbackCommand(): Command {
     .description("Serve an earlier revision, and pin it")
     .argument("<catalog>", "the Catalog's name", parseCatalogName)
     .argument("[digest]", "a revision from history, whole or abbreviated (default: the one before)", parseDigest);
-  return addMoveFlags(command)
+  return addDecisionFlags(command)
     .addHelpText("after", EXAMPLES)
     .action((name: string, digest: string | undefined, flags: EditFlags) =>
       edit(name, flags, (catalog) => rollback(catalog, digest)),

@@ -24,13 +24,15 @@ export interface ReaderFlags extends ClusterFlags {
 export interface EditFlags extends ClusterFlags, FormatFlag, BundleFlags {
   dryRun?: boolean;
   yes?: boolean;
+  reason?: string;
+  now?: boolean;
   timeout: string;
 }
 
 /** Timers count in 32 bits. */
 const LONGEST_TIMEOUT_MS = 24 * 3600_000;
 
-function clusterOptions(): Option[] {
+export function clusterOptions(): Option[] {
   return [
     new Option("--kubeconfig <path>", "the kubeconfig (default: $KUBECONFIG, or ~/.kube/config)"),
     new Option("--context <name>", "the kubeconfig's context (default: its current one)"),
@@ -57,7 +59,7 @@ export function addReaderFlags(command: Command): Command {
 export function addEditFlags(command: Command): Command {
   command
     .option("--dry-run", "change nothing, and print the lines to commit to the Catalog's manifest")
-    .option("--timeout <duration>", "how long to wait for the change to take effect", parseTimeout, "5m")
+    .addOption(timeoutOption("how long to wait for the change to take effect", "5m"))
     .addOption(formatOption());
   for (const option of clusterOptions()) command.addOption(option);
   return command;
@@ -67,6 +69,24 @@ export function addEditFlags(command: Command): Command {
 export function addMoveFlags(command: Command): Command {
   command.option("-y, --yes", "do not ask before a change that harms an installed extension, or may");
   return addEditFlags(addBundleFlags(command));
+}
+
+/** For the edits that leave a record. */
+export function addDecisionFlags(command: Command): Command {
+  return addMoveFlags(command.option("--reason <text>", "why, for the record in the history", parseReason));
+}
+
+export function nowOption(): Option {
+  return new Option("--now", "publish it though no window is open");
+}
+
+export function timeoutOption(help: string, usual: string): Option {
+  return new Option("--timeout <duration>", help).argParser(parseTimeout).default(usual);
+}
+
+function parseReason(text: string): string {
+  if (text.length <= 1000) return text;
+  throw new UsageError("--reason takes at most 1,000 characters");
 }
 
 /** Refuses those of the options that were given. */

@@ -6,7 +6,9 @@ import type { Catalog } from "../../api/catalog.ts";
 import type { PackageGraph } from "../../api/graph.ts";
 import type { PageState } from "../../api/page.ts";
 import { keptRevisions } from "../../api/status.ts";
-import { apply, awaitOutcome } from "../../edit/apply.ts";
+import { impactSummary } from "../../api/impact-summary.ts";
+import { apply, awaitOutcome, type Decide } from "../../edit/apply.ts";
+import { signed } from "../../edit/decision.ts";
 import { changeAsShown } from "../../edit/shown.ts";
 import { accountOf } from "../../guard/account.ts";
 import { parseJson, readAtMost } from "../../http/body.ts";
@@ -21,7 +23,7 @@ import type { Cluster } from "../remote/cluster.ts";
 import { clusterReader, howToRead, READER_OPTIONS, type SharedOptions } from "../remote/reader.ts";
 import { assess } from "../remote/survey.ts";
 
-const MAX_EDIT_BYTES = 4096;
+const MAX_EDIT_BYTES = 32 * 1024;
 const EDIT_TIMEOUT = "2m";
 const PASSED_HEADERS = ["content-type", "content-encoding", "retry-after", "x-catalog-revision"];
 
@@ -31,6 +33,9 @@ const pageEdit = z.object({
   action: z.enum(["approve", "rollback", "unpin"]),
   from: digest.optional(),
   to: digest.optional(),
+  reason: z.string().max(1000).optional(),
+  skipWindows: z.boolean().optional(),
+  accepted: impactSummary.optional(),
 });
 
 export interface BackendOptions extends BundleFlags {
@@ -83,7 +88,10 @@ export class ClusterBackend {
     if (!edit || (edit.action !== "unpin" && !edit.to))
       throw new HttpError(400, "an edit must name its Catalog and digests");
     const cluster = this.#cluster;
-    const applied = await apply(cluster, await cluster.get(edit.catalog), (catalog) => changeAsShown(catalog, edit));
+    const { reason, skipWindows, accepted } = edit;
+    const signature = { user: await cluster.user(), at: new Date().toISOString(), reason, skipWindows, accepted };
+    const decide: Decide = (catalog) => signed(changeAsShown(catalog, edit), signature);
+    const applied = await apply(cluster, await cluster.get(edit.catalog), decide);
     return { served: (await awaitOutcome(cluster, applied, { timeout: EDIT_TIMEOUT })).status.revision?.digest };
   }
 

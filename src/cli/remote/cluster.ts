@@ -1,4 +1,4 @@
-import type { AuthenticationV1TokenRequest, V1ConfigMap } from "@kubernetes/client-node";
+import type { AuthenticationV1TokenRequest, V1ConfigMap, V1SelfSubjectReview } from "@kubernetes/client-node";
 import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
 import { CONTENT_ACCOUNT } from "../../api/read-access.ts";
@@ -43,6 +43,13 @@ export class Cluster {
     const list = await this.catalogs();
     if (!list) throw new Error("this cluster has no Catalog resource; install catalog-unpacker or pass --context");
     return list;
+  }
+
+  /** The name by which the API server knows the caller. Undefined before Kubernetes 1.28. */
+  async user(): Promise<string | undefined> {
+    const path = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
+    const review = await this.#api.create<V1SelfSubjectReview>(path, {}).catch(ignoring("NotFound", "Forbidden")).catch(explain);
+    return review?.status?.userInfo?.username;
   }
 
   surroundings(): Surroundings {

@@ -1,9 +1,11 @@
 import { createInterface } from "node:readline";
 import type { Catalog } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
-import { conditionOf } from "../../api/status.ts";
+import { conditionOf, ROLLED_OUT } from "../../api/status.ts";
 import { apply, awaitOutcome, type Decide } from "../../edit/apply.ts";
 import type { Change } from "../../edit/changes.ts";
+import { signed } from "../../edit/decision.ts";
+import { summaryOf } from "../../guard/summary.ts";
 import { countOf } from "../../runtime/wording.ts";
 import { shortDigest } from "../../api/revisions.ts";
 import type { Judgement } from "../../guard/harm-hold.ts";
@@ -18,17 +20,27 @@ import { renderImpact } from "../plan-text.ts";
 import { type Cell, renderTable } from "../table.ts";
 import type { Cluster } from "./cluster.ts";
 import { clusterReader, openCluster } from "./reader.ts";
-import { assess } from "./survey.ts";
+import { type AssessFlags, assess } from "./survey.ts";
+
+type Flags = EditFlags & AssessFlags & { isBlind?: boolean };
 
 /**
  * Shows the impact of one change to a Catalog, makes it, waits for it to take effect and prints the result.
  * `isBlind` is for an approval that names no digest, which with no terminal nobody may have reviewed.
  */
-export async function edit(name: string, flags: EditFlags & { isBlind?: boolean }, decide: Decide): Promise<void> {
+export async function edit(name: string, flags: Flags, unsigned: Decide): Promise<void> {
   const cluster = await openCluster(flags);
   const before = await cluster.get(name);
+  const { impact, hold } = await preview(cluster, before, unsigned(before), flags);
+  const signature = {
+    user: flags.dryRun ? undefined : await cluster.user(),
+    at: new Date().toISOString(),
+    reason: flags.reason,
+    skipWindows: flags.now,
+    accepted: impact && summaryOf(verdictOf(impact)),
+  };
+  const decide: Decide = (catalog) => signed(unsigned(catalog), signature);
   const change = decide(before);
-  const { impact, hold } = await preview(cluster, before, change, flags);
   if (hold) tell(`What is served does not change: ${hold.message}`);
   else if (impact) await showImpact(impact, flags);
   const danger = impact && !hold && dangerOf(impact);
@@ -38,7 +50,8 @@ export async function edit(name: string, flags: EditFlags & { isBlind?: boolean 
     const hasTerminal = process.stdin.isTTY && process.stderr.isTTY;
     if (hasTerminal && !(await agrees("Go ahead? [y/N] "))) throw new Error(`catalog "${name}" was left as it is`);
     if (!hasTerminal && flags.isBlind) {
-      const fix = `name the digest that you reviewed, ${shortDigest(change.serves ?? "")}, or pass --yes`;
+      const named = `name the digest that you reviewed, ${shortDigest(change.serves ?? "")}, or `;
+      const fix = `${flags.elsewhere ? "" : named}pass --yes`;
       throw new Error(`catalog "${name}" was left as it is, since there is no terminal to ask on; ${fix}`);
     }
   }
@@ -53,7 +66,7 @@ async function preview(
   cluster: Cluster,
   catalog: Catalog,
   change: Change,
-  flags: EditFlags,
+  flags: Flags,
 ): Promise<{ impact?: Assessment; hold?: Hold }> {
   const { revision, offering } = catalog.status;
   const { serves: to, leftToPolicy } = change;
@@ -99,7 +112,9 @@ function resultRows(before: Catalog, { metadata, spec, status }: Catalog): Cell[
     ["Serving:", revision ? `${revision.digest} (${facts?.join(", ")})` : "nothing"],
     ["Changes:", isNew && revision?.changes],
     ["Pinned:", isPinned && `until "kubectl catalog unpin ${metadata.name}"`],
+    ["Approved:", status.overtaken?.find(({ digest }) => digest === spec.publish.approvedDigest)?.message],
     ["Proposed:", proposed?.message],
+    ["Rollout:", isNew && conditionOf(status, ROLLED_OUT) && `follow it with "kubectl catalog rollout ${metadata.name}"`],
     ["Not ready:", ready?.status === "False" && ready.message !== proposed?.message && ready.message],
   ];
   return rows.flatMap(([label, text]) => (text ? [[label, text]] : []));

@@ -8,11 +8,15 @@ import { NO_IMPACT } from "../../plan/impact.ts";
 import { assumingInstalled, withCoverage } from "../../plan/trial.ts";
 import type { OlmManifests } from "../../standalone/olm-manifests.ts";
 import { Inspection } from "../bundles/inspect.ts";
-import type { InspectFlags } from "../bundles/inspector.ts";
+import { keptRevisions } from "../../api/status.ts";
+import type { Elsewhere, InspectFlags } from "../bundles/inspector.ts";
 import type { Assessment } from "../impact.ts";
 import { tell } from "../output.ts";
 import { UsageError } from "../usage-error.ts";
 import type { Reader } from "./reader.ts";
+
+/** `elsewhere` has the revision, should this cluster lack it. */
+export type AssessFlags = InspectFlags & { failOnHarm?: boolean; elsewhere?: Elsewhere };
 
 /** The account of the cluster or the server, with the given extensions in place of the cluster's. */
 export async function accountAt(reader: Reader, given?: Extension[]): Promise<Account> {
@@ -71,7 +75,7 @@ export async function assess(
   reader: Reader,
   listing: CatalogListing,
   move: Move,
-  flags: InspectFlags & { failOnHarm?: boolean },
+  flags: AssessFlags,
   manifests?: OlmManifests,
 ): Promise<Assessment | undefined> {
   const { name, olm } = listing;
@@ -87,10 +91,22 @@ export async function assess(
   }
   if (account.kind !== "known")
     return { ...NO_IMPACT, doubts: [{ reason: "why" in account ? account.why : "" }], total: 0 };
-  const survey = surveyOf(reader, account);
-  const inspection = new Inspection(flags, { reader, revisions: [[listing, move.to]], crds });
+  const isKept = keptRevisions(listing.status).some(({ digest }) => digest === move.to);
+  const elsewhere = isKept ? undefined : flags.elsewhere;
+  const survey = elsewhere ? reaching(elsewhere, surveyOf(reader, account), name, move.to) : surveyOf(reader, account);
+  const inspection = new Inspection(flags, { reader, revisions: [[listing, move.to]], crds, elsewhere });
   if (given || flags.failOnHarm) return inspection.impact(await assessInFull(readingOnce(survey), listing, move));
   return inspection.impact({ ...(await impactOfMove(survey, listing, move)), total: account.extensions.length });
+}
+
+function reaching({ reader, listing }: Elsewhere, survey: Survey, name: string, revision: string): Survey {
+  return {
+    ...survey,
+    read: (place, packages) =>
+      place.catalog === name && "revision" in place && place.revision === revision
+        ? reader.read(listing, (client) => client.graphs(listing.name, packages, { revision }))
+        : survey.read(place, packages),
+  };
 }
 
 async function assessInFull(survey: Survey, listing: CatalogListing, move: Move): Promise<Assessment> {

@@ -1,3 +1,4 @@
+import { shortDigest } from "../../api/revisions.ts";
 import type { CatalogStatus, Revision } from "../../api/status.ts";
 
 /** Where readers find the service. */
@@ -21,7 +22,7 @@ export function withAddresses(
     const image = digest && `${registry}/catalogs/${name}@${digest}`;
     return { ...revision, url: `${base}/revisions/${revision.digest}`, image };
   };
-  const { revision, proposed, history } = status;
+  const { revision, proposed, overtaken, history } = status;
   return {
     ...status,
     caBundle,
@@ -29,6 +30,8 @@ export function withAddresses(
     resolvedSource: revision?.resolvedSource,
     revision: revision && located(revision),
     proposed: proposed && located(proposed),
+    overtaken: overtaken?.map(located),
     history: history?.map(located),
+    shortDigest: revision && shortDigest(revision.digest),
   };
 }

@@ -16,6 +16,8 @@ const TEXT_LIMITS = new Map([
   ["firstFindings", MAX_TEXT_LENGTH],
   ["warnings", MAX_TEXT_LENGTH],
   ["changes", MAX_TEXT_LENGTH],
+  ...["user", "manager", "comment", "promotedFrom"].map((key) => [key, MAX_TEXT_LENGTH] as const),
+  ...["from", "predicted", "actual"].map((key) => [key, 256] as const),
 ]);
 
 /** The one place that makes a status fit the CRD and etcd, whatever texts, source and filter it was built from. */
@@ -27,10 +29,12 @@ export function bounded(status: CatalogStatus, spec: CatalogSpec): CatalogStatus
   for (;;) {
     if (bytesOf(fitting) <= MAX_STATUS_BYTES) return fitting;
     const short = withSharedFilters(fitting);
-    const oldest = fitting.history?.findLast(({ digest }) => digest !== spec.publish.pinnedDigest);
-    if (!oldest || bytesOf(short) <= MAX_STATUS_BYTES) return short;
-    const history = fitting.history?.filter((revision) => revision !== oldest);
-    fitting = { ...fitting, history: history?.length ? history : undefined };
+    const { history = [], overtaken = [] } = fitting;
+    const spare = [...history, ...overtaken.toReversed()].findLast(({ digest }) => digest !== spec.publish.pinnedDigest);
+    if (!spare || bytesOf(short) <= MAX_STATUS_BYTES) return short;
+    const without = <T>(list: T[]): T[] | undefined =>
+      list.some((it) => it !== spare) ? list.filter((it) => it !== spare) : undefined;
+    fitting = { ...fitting, history: without(history), overtaken: without(overtaken) };
   }
 }
 

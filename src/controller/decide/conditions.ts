@@ -7,9 +7,12 @@ import {
   isUnfinished,
   keptRevisions,
   OFFERED,
+  ROLLED_OUT,
   wholeSeconds,
 } from "../../api/status.ts";
 import { refusalOf } from "../../guard/policy.ts";
+import { nextOpening } from "../../guard/timing.ts";
+import { countOf } from "../../runtime/wording.ts";
 import type { MirrorState } from "../../ports/installation.ts";
 
 /** Where an unfinished attempt's Job stands. */
@@ -21,6 +24,8 @@ export interface ConditionFacts {
   request: { hash: string; inputs: string };
   /** Whether a copy of `status.revision` is at hand. */
   serving: boolean;
+  /** Whether it reaches OLM, and so has rollouts. */
+  isFollowed: boolean;
   unpack: JobState;
   /** Undefined when nothing waits for the restore. */
   restore: JobState | undefined;
@@ -75,6 +80,7 @@ export function withConditions(status: CatalogStatus, facts: ConditionFacts): Ca
       condition("Unpacked", unpacked),
       ...(ready.stalled && !underWay ? [condition("Stalled", { ...ready, holds: true })] : []),
       ...(facts.spec.olm ? [condition(OFFERED, offeredOf(status, facts.mirror))] : []),
+      ...(facts.isFollowed && status.revision ? [condition(ROLLED_OUT, rolledOutOf(status))] : []),
     ],
   };
 }
@@ -85,6 +91,17 @@ function offeredOf({ revision, offering }: CatalogStatus, mirror: MirrorState = 
   }
   const isBehind = mirror.holds && mirror.digest !== revision?.digest;
   return isBehind ? no("Pending", "the new revision is on its way to OLM") : mirror;
+}
+
+/** Anyone may read a message, so it names no extension. */
+function rolledOutOf({ revision, rollout }: CatalogStatus): ConditionValue {
+  if (!rollout || rollout.digest !== revision?.digest) return no("Pending", "it is not known yet how the extensions stand");
+  const { arrived, progressing, stuck, rolledOutAt } = rollout;
+  const all = countOf(arrived + progressing + stuck, "affected extension");
+  if (rolledOutAt) return yes("Succeeded", arrived > 0 ? `${arrived} of ${all} arrived` : "it affects no extension");
+  if (progressing + stuck === 0) return no("Pending", "OLM does not have the served revision yet");
+  const message = `${arrived} of ${all} arrived, ${progressing} on the way, ${stuck} stuck`;
+  return stuck > 0 ? no("Stuck", `${message}; "kubectl catalog rollout" has OLM's errors`) : no("Progressing", message);
 }
 
 function unpackedOf({ attempt, resolution }: CatalogStatus, facts: ConditionFacts): ConditionValue {
@@ -134,16 +151,18 @@ function readyOf(status: CatalogStatus, unpacked: ConditionValue, facts: Conditi
   if (revision?.request === request.hash) {
     const refusal = refusalOf(revision, spec);
     if (refusal) return failing({ ...refusal, message: `the served ${refusal.message}`, retry: "onChange" });
+    const opening = nextOpening(spec.publish, facts.now);
     const notes = [
       serving.message,
       revision.findings > 0 && `findings: ${revision.findings}, such as ${revision.firstFindings}`,
       revision.warnings && `warning: ${revision.warnings}`,
-      proposed && "a newer one awaits approval, see status.proposed",
+      proposed && `a newer one ${proposed.until ? `waits until ${proposed.until}` : "awaits approval"}, see status.proposed`,
+      typeof opening !== "number" && `warning: ${opening.fault}`,
       spec.suspend && "fetching is suspended",
     ];
     return yes("Serving", notes.filter(Boolean).join("; "));
   }
-  if (proposed) return { ...no(proposed.reason, proposed.message), stalled: true };
+  if (proposed) return { ...no(proposed.reason, proposed.message), stalled: !proposed.until };
   if (spec.suspend) return { ...no("Suspended", "set spec.suspend to false to fetch this source"), stalled: true };
   return status.lost ? serving : unpacked;
 }

@@ -1,4 +1,5 @@
-import { type CatalogStatus, keptRevisions, type Revision } from "../../api/status.ts";
+import { type CatalogStatus, keptRevisions, type Revision, type WaitingRevision, waitingRevisions } from "../../api/status.ts";
+import { ripeAt } from "../../guard/timing.ts";
 import { withFilters } from "../../api/shared-filters.ts";
 import type { Job } from "../../ports/jobs.ts";
 import { stableJson } from "../../runtime/hash.ts";
@@ -10,9 +11,9 @@ import { withConditions } from "./conditions.ts";
 import { decideFetch } from "./fetch.ts";
 import { attemptFacts, jobStateOf, uploadCheckAt } from "./jobs.ts";
 import { copyKey, copyOf, isAtHand, type Observed, type RevisionName } from "./observed.ts";
-import { dropsPinned } from "./publish.ts";
 import { resolveDueAt } from "./resolve.ts";
 import { decideRestore, restoreDueAt } from "./restore.ts";
+import { isFollowed, toFollow, withRollout } from "./rollout.ts";
 import { decideServed } from "./serve.ts";
 
 const REPLICATION_RETRY_MS = 5000;
@@ -22,6 +23,7 @@ export type Action =
   | { kind: "fetchCopy" | "replicate"; revision: RevisionName }
   | { kind: "forgetTransfers" }
   | { kind: "assess"; revisions: Revision[] }
+  | { kind: "follow"; digest: string | undefined }
   | { kind: "takeSlot" | "waitForSlot" }
   | { kind: "writeStatus" }
   /** A write of the status that changes what OLM is given. */
@@ -67,17 +69,13 @@ export function decide(observed: Observed): Decision {
     sources,
   });
   const { lastHandledRefresh } = fetched;
-  // A new revision waits until the pinned one has left the one place for a proposal.
-  const served = decideServed(
-    dropsPinned(before, fetched, spec) ? { ...before, lastHandledRefresh } : fetched,
-    observed,
-  );
+  const served = decideServed(fetched, observed);
   if ("replicate" in served) return waitFor([{ kind: "replicate", revision: served.replicate }]);
   const assess: Action = { kind: "assess", revisions: served.toAssess };
   const graceEnd = (observed.assessed.pendingSince ?? now) + IMPACT_GRACE_MS;
   if (served.isAssessing && now < graceEnd) return waitFor([assess], graceEnd);
 
-  const next = decideRestore(served.status, served.missing, {
+  const next = decideRestore(withRollout(served.status, observed), served.missing, {
     ...attemptFacts("restore", observed),
     retryBy: now,
     refreshed: lastHandledRefresh !== before.lastHandledRefresh,
@@ -93,6 +91,7 @@ export function decide(observed: Observed): Decision {
     spec,
     generation: metadata.generation,
     serving: served.serving,
+    isFollowed: isFollowed(observed),
     unpack: unpack.state,
     restore: served.inBackground ? undefined : restore.state,
     source: next.attempt ? sources.describe(next.attempt.resolvedSource) : "",
@@ -112,6 +111,7 @@ export function decide(observed: Observed): Decision {
       ...when(restore.state === "queued" || unpack.state === "queued", { kind: "waitForSlot" }),
       ...when(stableJson(status) !== stableJson(catalog.status), write),
       assess,
+      { kind: "follow", digest: toFollow(status, observed) },
       // Or two fetches would each outlast the other's outcome, for ever.
       ...when(toFetch.length === 0, { kind: "forgetTransfers" }),
       ...when(before.resolution && !status.resolution, { kind: "forgetResolution" }),
@@ -122,9 +122,15 @@ export function decide(observed: Observed): Decision {
       isResolveDue ? undefined : resolveAt,
       uploadCheckAt(observed),
       restoreDueAt(status.restore, served.missing),
-      status.proposed?.reason === "ReplicationFailed" ? now + REPLICATION_RETRY_MS : undefined,
+      ...waitingRevisions(status).map((waiting) => dueAt(waiting, observed)),
     ),
   };
+}
+
+function dueAt(waiting: WaitingRevision, { catalog, now }: Observed): number | undefined {
+  if (waiting.reason === "ReplicationFailed") return now + REPLICATION_RETRY_MS;
+  const ripe = ripeAt(waiting, catalog.spec.publish, now);
+  return earliest(ripe > now ? ripe : undefined, waiting.until ? Date.parse(waiting.until) : undefined);
 }
 
 function when(holds: unknown, action: Action): Action[] {

@@ -1,11 +1,12 @@
 import { type Recipe, recipeOf } from "../../api/recipe.ts";
 import type { ExactSource } from "../../api/source.ts";
-import { type CatalogStatus, isUnfinished, keptRevisions, type Revision } from "../../api/status.ts";
+import { type CatalogStatus, isUnfinished, keptRevisions } from "../../api/status.ts";
 import { hashOf } from "../../runtime/hash.ts";
 import type { Sources } from "../../unpack/dispatch.ts";
 import type { Request } from "../resolve/request.ts";
 import type { Resolved } from "../resolve/resolver.ts";
 import { type AttemptFacts, advance, newAttempt } from "./attempt.ts";
+import { propose } from "./overtaken.ts";
 
 export interface FetchFacts extends Omit<AttemptFacts, "retryBy"> {
   request: Request;
@@ -32,7 +33,7 @@ export function decideFetch(before: CatalogStatus, facts: FetchFacts): CatalogSt
   const retryBy = resolved && "exact" in resolved ? resolved.at : 0;
   const next = advance(attempt, { ...facts, retryBy, job: job?.name === attempt.job ? job : undefined });
   if (!next.digest || !job?.result) return { ...status, attempt: next };
-  return propose({ ...status, attempt: next }, { ...job.result.revision, ...recipeOf(next), url: "" });
+  return propose({ ...status, attempt: next }, { ...job.result.revision, ...recipeOf(next), url: "" }, facts.now);
 }
 
 /** Version 0.1 recorded no basis. */
@@ -40,7 +41,7 @@ function withBasis(status: CatalogStatus, { inputs, basis }: Request): CatalogSt
   return status.resolution?.inputs === inputs ? { ...status, resolution: { ...status.resolution, basis } } : status;
 }
 
-function noteResolved(before: CatalogStatus, resolved: Resolved, { request, sources }: FetchFacts): CatalogStatus {
+function noteResolved(before: CatalogStatus, resolved: Resolved, { request, sources, now }: FetchFacts): CatalogStatus {
   const status: CatalogStatus = {
     ...before,
     resolution: {
@@ -65,7 +66,7 @@ function noteResolved(before: CatalogStatus, resolved: Resolved, { request, sour
 
   const kept = keptRevisions(status).find((revision) => revision.key === key);
   const next = { ...status, attempt: { ...newAttempt(recipe, attempt), digest: kept?.digest } };
-  return kept ? withRecipe(propose(next, kept), recipe) : next;
+  return kept ? withRecipe(propose(next, kept, now), recipe) : next;
 }
 
 /** The way to the same content may change, as with a new pull secret, and a restore needs the newest. */
@@ -76,10 +77,7 @@ function withRecipe(status: CatalogStatus, recipe: Recipe): CatalogStatus {
     attempt: status.attempt && update(status.attempt),
     revision: status.revision && update(status.revision),
     proposed: status.proposed && update(status.proposed),
+    overtaken: status.overtaken?.map(update),
     history: status.history?.map(update),
   };
-}
-
-function propose(status: CatalogStatus, revision: Revision): CatalogStatus {
-  return { ...status, proposed: { ...revision, reason: "AwaitingApproval", message: "" } };
 }

@@ -1,5 +1,5 @@
 import type { Catalog } from "../../api/catalog.ts";
-import type { Revision } from "../../api/status.ts";
+import type { Revision, Rollout } from "../../api/status.ts";
 import type { MirrorState } from "../../ports/installation.ts";
 import type { Job } from "../../ports/jobs.ts";
 import type { Copy } from "../../ports/revisions.ts";
@@ -37,11 +37,15 @@ export interface Observed {
   copies: Map<string, Copy>;
   /** Those that may be served next and are not here, and that the other replicas have yet to be asked for. */
   toFetch: RevisionName[];
-  /** The same of the history, for which no decision waits. */
+  /** The same of the other kept ones, for which no decision waits. */
   earlierToFetch: RevisionName[];
   /** By `changesKey`, for each pair of those that can be compared. */
   changes: Map<string, Changes>;
   assessed: Assessed;
+  /** Undefined unless it has been worked out from the cluster as it is. */
+  rollout?: Rollout;
+  /** Whether admission vouches for the name in a decision. */
+  checksNames: boolean;
   /** By `copyKey`, the digest of each revision's image that this replica can serve. */
   images: Map<string, string | undefined>;
   transferred: Transferred;

@@ -3,69 +3,69 @@ import {
   type CatalogStatus,
   type EarlierRevision,
   keptRevisions,
-  type ProposedRevision,
+  type PublishedRevision,
   type Revision,
+  verifiedRevision,
+  type WaitingRevision,
 } from "../../api/status.ts";
-import { holdOf, type PolicyFacts, refusalOf } from "../../guard/policy.ts";
+import { refusalOf } from "../../guard/policy.ts";
 
-/** The revision that should be served in place of the present one, if any. */
-export function nextServed(status: CatalogStatus, facts: PolicyFacts): Revision | undefined {
-  const { proposed, revision } = status;
-  const { spec } = facts.catalog;
-  if (proposed && !holdOf(proposed, status, facts)) return proposed;
+/** The pinned revision, if it should be served in place of the present one. */
+export function pinnedToServe(status: CatalogStatus, spec: CatalogSpec): Revision | undefined {
   const pinned = keptRevisions(status).find(({ digest }) => digest === spec.publish.pinnedDigest);
-  return pinned && pinned !== revision && !refusalOf(pinned, spec) ? pinned : undefined;
-}
-
-/** Whether going from one status to the other would drop a pinned revision that has yet to be published. */
-export function dropsPinned({ proposed }: CatalogStatus, after: CatalogStatus, spec: CatalogSpec): boolean {
-  if (!proposed || proposed.digest !== spec.publish.pinnedDigest || refusalOf(proposed, spec)) return false;
-  return !keptRevisions(after).some(({ digest }) => digest === proposed.digest);
+  return pinned && pinned !== status.revision && !refusalOf(pinned, spec) ? pinned : undefined;
 }
 
 /** Makes a kept revision the served one. */
 export function publish(
   status: CatalogStatus,
   next: Revision,
-  changes: string | undefined,
+  record: Pick<PublishedRevision, "changes" | "publication">,
   now: number,
 ): CatalogStatus {
-  const { revision: old, proposed, history = [] } = status;
+  const { revision: old, proposed, history = [], overtaken = [] } = status;
   const rest = proposed?.digest === next.digest ? undefined : proposed;
   if (old?.digest === next.digest) {
-    return {
-      ...status,
-      proposed: rest,
-      lost: undefined,
-      revision: { ...bare(next), changes: old.changes, publishedAt: old.publishedAt },
-    };
+    const { changes, publishedAt, publication, verified, storedAt } = old;
+    const revision = { ...bare(next), changes, publishedAt, publication, verified, storedAt };
+    return { ...status, proposed: rest, lost: undefined, revision };
   }
   // What a pin displaces is still the source's newest, and comes back when the pin goes.
   const displaced = old && !proposed ? { ...bare(old), reason: "Pinned" as const, message: "" } : undefined;
   // Readers order revisions by this time, and the last leader's clock may have been ahead.
   const earliest = Date.parse((old ?? history[0])?.publishedAt ?? "1970") + 1;
+  const publishedAt = new Date(Math.max(now, earliest)).toISOString();
+  const earlier = history.find(({ digest }) => digest === next.digest);
+  // Nobody should be promoted to what was rolled back from.
+  const left = old && earlier && record.publication?.how === "Pin" ? { ...old, verified: undefined } : old;
+  const place = rest ? overtaken.findIndex(({ digest }) => digest === next.digest) : 0;
   return {
     ...status,
-    revision: { ...bare(next), changes, publishedAt: new Date(Math.max(now, earliest)).toISOString() },
+    revision: { ...bare(next), ...record, publishedAt, verified: earlier?.verified },
     proposed: rest ?? displaced,
-    history: [...(old ? [old] : []), ...history].filter(({ digest }) => digest !== next.digest),
+    overtaken: place < 0 ? overtaken : overtaken.slice(0, place),
+    history: [...(left ? [left] : []), ...history].filter(({ digest }) => digest !== next.digest),
     lost: undefined,
   };
 }
 
-export function trimHistory(history: EarlierRevision[] = [], spec: CatalogSpec): EarlierRevision[] | undefined {
+export function trimHistory(status: CatalogStatus, spec: CatalogSpec): EarlierRevision[] | undefined {
   const { historyLimit, pinnedDigest } = spec.publish;
-  const kept = history.filter(({ digest }, index) => index < historyLimit || digest === pinnedDigest);
+  const named = [pinnedDigest, verifiedRevision(status)?.digest];
+  const kept = (status.history ?? []).filter(({ digest }, index) => index < historyLimit || named.includes(digest));
   return kept.length > 0 ? kept : undefined;
 }
 
 /** A revision without what only its place in the status adds. */
-export function bare(revision: Revision & Partial<EarlierRevision & ProposedRevision>): Revision {
+export function bare(revision: Revision & Partial<EarlierRevision & WaitingRevision>): Revision {
   const {
     missing: _missing,
     publishedAt: _publishedAt,
+    publication: _publication,
+    verified: _verified,
     reason: _reason,
     message: _message,
+    until: _until,
     heldAt: _heldAt,
     impact: _impact,
     harm: _harm,

@@ -80,6 +80,7 @@ function giveUp(status: CatalogStatus, { key, digest }: Revision): CatalogStatus
     ...status,
     revision: unlessLost(status.revision),
     proposed: unlessLost(status.proposed),
+    overtaken: status.overtaken?.filter(unlessLost),
     history: status.history?.filter(unlessLost),
     attempt: unlessLost(status.attempt),
     lost: status.revision?.key === key ? digest : status.lost,

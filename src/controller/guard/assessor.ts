@@ -1,7 +1,7 @@
 import type { Catalog } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
 import { messageOf } from "../../api/failure.ts";
-import { keptRevisions, type Revision } from "../../api/status.ts";
+import { keptRevisions, type Revision, waitingRevisions } from "../../api/status.ts";
 import { type Inspected, inspectImpact } from "../../bundle/inspect/inspect.ts";
 import { type KnownAccount, reachesOlm } from "../../guard/account.ts";
 import type { Judgement } from "../../guard/harm-hold.ts";
@@ -42,6 +42,7 @@ export interface Assessed {
 interface Assessment {
   catalog: Catalog;
   to: Revision;
+  askedAt: number;
   /** `againInMs` is set where it may change with no event. */
   result?: { verdict: Verdict; touched: Extension[]; againInMs?: number };
 }
@@ -90,7 +91,7 @@ export class Assessor {
     }
     for (const assessment of this.#assessments.get(name) ?? []) {
       const { to, result } = assessment;
-      if (result && isFor(assessment, catalog, to))
+      if (result && this.#isFor(assessment, catalog, to))
         verdicts.set(changesKey(catalog.status.revision, to), result.verdict);
     }
     return { standing: standingOf(account, name), verdicts, pendingSince: this.#pendingSince.get(name) };
@@ -101,7 +102,7 @@ export class Assessor {
     const { name } = catalog.metadata;
     if (targets.length === 0) return this.forget(name);
     const known = this.#assessments.get(name) ?? [];
-    const wanted = targets.map((to) => known.find((it) => isFor(it, catalog, to)) ?? { catalog, to });
+    const wanted = targets.map((to) => known.find((it) => this.#isFor(it, catalog, to)) ?? { catalog, to, askedAt: this.#ports.now() });
     this.#assessments.set(name, wanted);
     if (wanted.every(({ result }) => result)) return void this.#pendingSince.delete(name);
     if (!this.#pendingSince.has(name)) this.#pendingSince.set(name, this.#ports.now());
@@ -132,6 +133,12 @@ export class Assessor {
     this.#accountant.current();
     const current = this.#assessments.get(name)?.map(({ result }) => result?.verdict) ?? [];
     return [...verdicts.values()].every((verdict) => current.includes(verdict));
+  }
+
+  /** A wait may take days, in which CRDs change unseen, so an impact is judged again when it ends. */
+  #isFor(assessment: Assessment, catalog: Catalog, to: RevisionName): boolean {
+    const end = Date.parse(waitingRevisions(catalog.status).find(({ digest }) => digest === to.digest)?.until ?? "");
+    return isFor(assessment, catalog, to) && !(assessment.askedAt < end && end <= this.#ports.now());
   }
 
   async #work(name: string): Promise<number | undefined> {

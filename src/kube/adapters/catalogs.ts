@@ -6,9 +6,22 @@ import { type Cluster, NAME } from "../client/cluster.ts";
 
 const MAX_EVENT_LENGTH = 1024;
 
+interface ManagedFields {
+  manager?: string;
+  time?: string;
+  fieldsV1?: { "f:spec"?: { "f:publish"?: object } };
+}
+
+function withManagers(catalog: Catalog & { metadata: { managedFields?: ManagedFields[] } }): Catalog {
+  const latestFirst = (catalog.metadata.managedFields ?? []).toSorted((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
+  const managerOf = (field: string): string | undefined =>
+    latestFirst.find(({ fieldsV1 }) => `f:${field}` in (fieldsV1?.["f:spec"]?.["f:publish"] ?? {}))?.manager;
+  return { ...catalog, managers: { approvedDigest: managerOf("approvedDigest"), pinnedDigest: managerOf("pinnedDigest") } };
+}
+
 export function clusterCatalogs(cluster: Cluster, synced: () => boolean): Catalogs {
   const { api, log } = cluster;
-  const watch = cluster.watch<Catalog>(CATALOGS_PATH);
+  const watch = cluster.watch<Catalog>(CATALOGS_PATH, undefined, withManagers);
   return {
     synced,
     get: (name) => watch.get(name),
@@ -17,7 +30,7 @@ export function clusterCatalogs(cluster: Cluster, synced: () => boolean): Catalo
 
     async writeStatus(catalog, status) {
       const path = `${CATALOGS_PATH}/${catalog.metadata.name}/status`;
-      const object = { ...catalog, apiVersion: API_VERSION, kind: "Catalog", status };
+      const object = { ...catalog, apiVersion: API_VERSION, kind: "Catalog", status, managers: undefined };
       const written = await api.replace<Catalog>(path, object).catch(ignoring("NotFound", "Conflict"));
       if (written) watch.put(written);
       return written;

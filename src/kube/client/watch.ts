@@ -13,13 +13,15 @@ export interface KubeObject {
   metadata?: { name?: string; resourceVersion?: string; managedFields?: unknown };
 }
 
-export interface WatchOptions {
+export interface WatchOptions<T = never> {
   api: KubeApi;
   /** The collection, such as `/api/v1/namespaces/x/pods`. */
   path: string;
   selectors?: { labelSelector?: string; fieldSelector?: string };
   /** Keeps only each object's name and version. Not even annotations, in which kubectl leaves a copy of the data. */
   namesOnly?: boolean;
+  /** Sees each object before its `managedFields` are dropped, and gives the one to keep. */
+  digest?: (object: T) => T;
   /** The server ends each watch after this long, so one that stays silent for longer has a dead connection. */
   watchSeconds?: number;
   /** Called when `listError` has changed. */
@@ -42,7 +44,7 @@ type WatchEvent<T> =
 export class Watch<T extends KubeObject> {
   /** Resolves when the first complete list has arrived. */
   readonly listed: Promise<void>;
-  readonly #options: WatchOptions;
+  readonly #options: WatchOptions<T>;
   readonly #listeners = new Set<(object: T) => void>();
   #objects = new Map<string, T>();
   /** How far the watch has come. Undefined when a new list is needed. */
@@ -50,7 +52,7 @@ export class Watch<T extends KubeObject> {
   /** Why it is not known to be current. */
   listError: unknown = new Error("the first list has not arrived");
 
-  constructor(options: WatchOptions) {
+  constructor(options: WatchOptions<T>) {
     this.#options = options;
     this.listed = new Promise((resolve) => void this.#run(resolve));
   }
@@ -162,7 +164,8 @@ export class Watch<T extends KubeObject> {
     return this.#options.namesOnly ? { accept: `application/json;as=${kind};g=meta.k8s.io;v=v1` } : {};
   }
 
-  #trimmed(object: T): T {
+  #trimmed(whole: T): T {
+    const object = this.#options.digest?.(whole) ?? whole;
     const { name, resourceVersion } = object.metadata ?? {};
     delete object.metadata?.managedFields;
     return this.#options.namesOnly ? { ...object, metadata: { name, resourceVersion } } : object;

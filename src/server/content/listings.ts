@@ -49,9 +49,12 @@ export async function sendCatalog(
   await sendListing(response, listingOf(catalog), downloads);
 }
 
-/** A URL's query may hold a signature, and which extensions are installed is for those who may read the Catalog. */
+/** What is installed, and who decided what, is for those who may read the Catalog. */
+const PRIVATE_KEYS = new Set(["names", "extensions", "user", "manager", "comment", "promotedFrom"]);
+
+/** A URL's query may hold a signature. */
 function withoutSecrets(key: string, value: unknown): unknown {
-  if (key === "names") return undefined;
+  if (PRIVATE_KEYS.has(key)) return undefined;
   const isAddress = (key === "url" || key === "repository") && typeof value === "string";
   return isAddress ? value.replace(/^([a-z+]+:\/\/)?[^/]*@/, "$1").replace(/[?#].*/, "") : value;
 }

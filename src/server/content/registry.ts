@@ -1,7 +1,7 @@
 // The pull half of the OCI distribution API. Each revision of a Catalog is an image in the repository `catalogs/NAME`.
 import type { OutgoingHttpHeaders, ServerResponse } from "node:http";
 import type { Catalog } from "../../api/catalog.ts";
-import { keptRevisions, type Revision } from "../../api/status.ts";
+import { keptRevisions, type Revision, verifiedRevision } from "../../api/status.ts";
 import type { Catalogs } from "../../ports/catalogs.ts";
 import { type Blob, IMAGE_MANIFEST_TYPE, type Image } from "../../store/format/image.ts";
 import { idOf, type RevisionId } from "../../store/format/revision-id.ts";
@@ -94,6 +94,8 @@ async function sendContent(
 
 function tagsOf({ status }: Catalog): Map<string, Revision> {
   const tags = new Map(keptRevisions(status).map((it) => [it.digest.slice("sha256:".length), it]));
+  const verified = verifiedRevision(status);
+  if (verified) tags.set("verified", verified);
   return status.revision ? tags.set("latest", status.revision) : tags;
 }
 

@@ -4,6 +4,9 @@
 {{- if gt (int .Values.replicas) 1 }}
 {{- include "catalog-unpacker.copy" (list . "disruption-budget.yaml") }}
 {{- end }}
+{{- if .Values.approvers }}
+{{- include "catalog-unpacker.copy" (list . "approvers.yaml") }}
+{{- end }}
 {{- if .Values.monitoring }}
 {{- range list "service-monitor.yaml" "alerts.yaml" "dashboard.yaml" }}
 {{- include "catalog-unpacker.copy" (list $ .) }}

@@ -68,6 +68,9 @@ spec:
             - --olm
             - --url=https://catalogd-service.{{ .Release.Namespace }}.svc
             {{- end }}
+            {{- if .Values.approvers }}
+            - --checked-names
+            {{- end }}
             {{- if .Values.caBundle }}
             - --ca-config-map=catalog-unpacker-source-cas
             {{- end }}
