@@ -29,10 +29,13 @@ spec:
           jsonPath: .status.revision.packages
         - name: Revision
           type: string
-          jsonPath: .status.revision.digest
+          jsonPath: .status.shortDigest
         - name: Held
           type: string
           jsonPath: .status.proposed.reason
+        - name: Harmed
+          type: integer
+          jsonPath: .status.proposed.impact.harmed
         - name: Age
           type: date
           jsonPath: .metadata.creationTimestamp
@@ -508,6 +511,134 @@ spec:
                       x-kubernetes-validations:
                         - rule: self.matches(r'''^sha256:[0-9a-f]{64}$''')
                           message: 'must be sha256: followed by 64 lower-case hexadecimal digits'
+                    decision:
+                      description: The record of the last approval or pin, which the CLI and the page write.
+                      type: object
+                      properties:
+                        digest:
+                          type: string
+                          maxLength: 71
+                          x-kubernetes-validations:
+                            - rule: self.matches(r'''^sha256:[0-9a-f]{64}$''')
+                              message: 'must be sha256: followed by 64 lower-case hexadecimal digits'
+                          description: The approved or pinned revision. The record holds for no other.
+                        action:
+                          type: string
+                          enum:
+                            - Approve
+                            - Pin
+                            - Promote
+                          description: What was decided.
+                        user:
+                          description: Who decided. The approvers component makes sure that it is the caller.
+                          type: string
+                          maxLength: 1000
+                        at:
+                          description: When.
+                          type: string
+                          format: date-time
+                        reason:
+                          description: Why, in their words.
+                          type: string
+                          maxLength: 1000
+                        skipWindows:
+                          description: Publish the approved revision though no window is open.
+                          type: boolean
+                        promotedFrom:
+                          description: The context that had verified it.
+                          type: string
+                          maxLength: 1000
+                        accepted:
+                          description: The impact that they were shown.
+                          type: object
+                          properties:
+                            verdict:
+                              description: Only a harmless update goes out by itself.
+                              type: string
+                              enum:
+                                - Harmless
+                                - Harmful
+                                - Unknown
+                            affected:
+                              type: integer
+                              minimum: 0
+                              description: How many ClusterExtensions and Subscriptions would get another plan.
+                            harmed:
+                              type: integer
+                              minimum: 0
+                              description: How many of those would be harmed.
+                            harms:
+                              description: The kinds of harm, such as CrdDeleted.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            names:
+                              description: The first few of them, the harmed ones first. Never served over HTTP.
+                              maxItems: 5
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 320
+                            catalogOnly:
+                              description: Set when the verdict is from the catalog alone, with no look inside bundles.
+                              type: boolean
+                            incomplete:
+                              description: Present when the impact cannot be worked out, and the counts may be too low.
+                              type: object
+                              properties:
+                                message:
+                                  type: string
+                                  maxLength: 4096
+                                  description: What could not be read.
+                              required:
+                                - message
+                          required:
+                            - affected
+                            - harmed
+                      required:
+                        - digest
+                        - action
+                    minimumAge:
+                      description: How long a revision must have been stored here before a policy publishes it, such as 72h. When omitted, no time.
+                      type: string
+                      maxLength: 32
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'''^([0-9]{1,6}(h|m|s))+$''')
+                          message: must be a duration such as 30m, 4h or 72h; there is no unit for days
+                        - rule: self.matches(r'''[1-9]''')
+                          message: must be at least 1s
+                    windows:
+                      description: When updates may go out, approved ones too. A first revision and a pin do not wait. When omitted or empty, always.
+                      maxItems: 16
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          schedule:
+                            type: string
+                            maxLength: 200
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'''^\s*(\S+\s+){4}\S+\s*$''')
+                                message: must have the five fields of cron, as in "0 2 * * 6"
+                            description: 'When it opens, as for a CronJob: "0 2 * * 6" is Saturdays at 02:00.'
+                          duration:
+                            type: string
+                            maxLength: 32
+                            x-kubernetes-validations:
+                              - rule: self.matches(r'''^([0-9]{1,6}(h|m|s))+$''')
+                                message: must be a duration such as 30m, 4h or 72h; there is no unit for days
+                              - rule: self.matches(r'''[1-9]''')
+                                message: must be at least 1s
+                            description: How long it stays open, such as 4h.
+                          timeZone:
+                            description: The schedule's, such as Europe/Berlin. When omitted, UTC.
+                            type: string
+                            maxLength: 64
+                        required:
+                          - schedule
+                          - duration
                     inspectBundles:
                       description: Whether an update's impact includes a look inside the bundles that it would install, which are pulled for that. When omitted, true.
                       type: boolean
@@ -1058,6 +1189,10 @@ spec:
                       type: string
                       maxLength: 71
                       description: A hash of the source and the filter, as the spec had them when they led here.
+                    storedAt:
+                      description: When this cluster first stored it. Its age counts from then.
+                      type: string
+                      format: date-time
                     changes:
                       description: In short, how it differs from the revision that was served before it.
                       type: string
@@ -1066,6 +1201,95 @@ spec:
                       type: string
                       format: date-time
                       description: When it became the served revision.
+                    publication:
+                      description: How it went out.
+                      type: object
+                      properties:
+                        how:
+                          type: string
+                          enum:
+                            - Policy
+                            - Approval
+                            - Pin
+                            - Promotion
+                          description: What let it out.
+                        user:
+                          description: Who decided, as spec.publish.decision says. Never served over HTTP.
+                          type: string
+                          maxLength: 4096
+                        isClaimed:
+                          description: Set where no admission policy has checked that name.
+                          type: boolean
+                        manager:
+                          description: With no user, the field manager that made the edit. Never served over HTTP.
+                          type: string
+                          maxLength: 4096
+                        decidedAt:
+                          description: When they decided.
+                          type: string
+                          format: date-time
+                        comment:
+                          description: The reason that they gave. Never served over HTTP.
+                          type: string
+                          maxLength: 4096
+                        promotedFrom:
+                          description: The context that had verified it. Never served over HTTP.
+                          type: string
+                          maxLength: 4096
+                        accepted:
+                          description: The impact that was accepted with it.
+                          type: object
+                          properties:
+                            verdict:
+                              description: Only a harmless update goes out by itself.
+                              type: string
+                              enum:
+                                - Harmless
+                                - Harmful
+                                - Unknown
+                            affected:
+                              type: integer
+                              minimum: 0
+                              description: How many ClusterExtensions and Subscriptions would get another plan.
+                            harmed:
+                              type: integer
+                              minimum: 0
+                              description: How many of those would be harmed.
+                            harms:
+                              description: The kinds of harm, such as CrdDeleted.
+                              maxItems: 32
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 64
+                            names:
+                              description: The first few of them, the harmed ones first. Never served over HTTP.
+                              maxItems: 5
+                              type: array
+                              items:
+                                type: string
+                                maxLength: 320
+                            catalogOnly:
+                              description: Set when the verdict is from the catalog alone, with no look inside bundles.
+                              type: boolean
+                            incomplete:
+                              description: Present when the impact cannot be worked out, and the counts may be too low.
+                              type: object
+                              properties:
+                                message:
+                                  type: string
+                                  maxLength: 4096
+                                  description: What could not be read.
+                              required:
+                                - message
+                          required:
+                            - affected
+                            - harmed
+                      required:
+                        - how
+                    verified:
+                      description: Set once its rollout has succeeded, until it is rolled back from.
+                      type: boolean
                   required:
                     - digest
                     - packages
@@ -1383,6 +1607,10 @@ spec:
                       type: string
                       maxLength: 71
                       description: A hash of the source and the filter, as the spec had them when they led here.
+                    storedAt:
+                      description: When this cluster first stored it. Its age counts from then.
+                      type: string
+                      format: date-time
                     changes:
                       description: In short, how it differs from the revision that was served before it.
                       type: string
@@ -1396,11 +1624,19 @@ spec:
                         - Suspended
                         - Restoring
                         - ReplicationFailed
+                        - Soaking
+                        - AwaitingWindow
+                        - InvalidWindow
+                        - Overtaken
                       description: Why it is not served.
                     message:
                       type: string
                       maxLength: 4096
                       description: The same in a sentence, with what would publish it.
+                    until:
+                      description: When the wait for its age or for a window ends.
+                      type: string
+                      format: date-time
                     heldAt:
                       description: Since when some revision has been held, with no break.
                       type: string
@@ -1419,20 +1655,27 @@ spec:
                         affected:
                           type: integer
                           minimum: 0
-                          description: How many ClusterExtensions would get another plan.
+                          description: How many ClusterExtensions and Subscriptions would get another plan.
                         harmed:
                           type: integer
                           minimum: 0
                           description: How many of those would be harmed.
+                        harms:
+                          description: The kinds of harm, such as CrdDeleted.
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 64
                         names:
                           description: The first few of them, the harmed ones first. Never served over HTTP.
                           maxItems: 5
                           type: array
                           items:
                             type: string
-                            maxLength: 253
+                            maxLength: 320
                         catalogOnly:
-                          description: Set when the verdict is from the catalog alone, since spec.publish.inspectBundles is false.
+                          description: Set when the verdict is from the catalog alone, with no look inside bundles.
                           type: boolean
                         incomplete:
                           description: Present when the impact cannot be worked out, and the counts may be too low.
@@ -1457,7 +1700,7 @@ spec:
                           type: array
                           items:
                             type: string
-                            maxLength: 253
+                            maxLength: 320
                         labels:
                           type: object
                           additionalProperties:
@@ -1485,9 +1728,9 @@ spec:
                     - request
                     - reason
                     - message
-                history:
-                  description: Earlier revisions, newest first.
-                  maxItems: 21
+                overtaken:
+                  description: Revisions that were proposed before it, newest first. One may still be approved, or come of age.
+                  maxItems: 10
                   type: array
                   items:
                     type: object
@@ -1794,6 +2037,513 @@ spec:
                         type: string
                         maxLength: 71
                         description: A hash of the source and the filter, as the spec had them when they led here.
+                      storedAt:
+                        description: When this cluster first stored it. Its age counts from then.
+                        type: string
+                        format: date-time
+                      changes:
+                        description: In short, how it differs from the revision that was served before it.
+                        type: string
+                        maxLength: 4096
+                      reason:
+                        type: string
+                        enum:
+                          - AwaitingApproval
+                          - InvalidCatalog
+                          - Pinned
+                          - Suspended
+                          - Restoring
+                          - ReplicationFailed
+                          - Soaking
+                          - AwaitingWindow
+                          - InvalidWindow
+                          - Overtaken
+                        description: Why it is not served.
+                      message:
+                        type: string
+                        maxLength: 4096
+                        description: The same in a sentence, with what would publish it.
+                      until:
+                        description: When the wait for its age or for a window ends.
+                        type: string
+                        format: date-time
+                      heldAt:
+                        description: Since when some revision has been held, with no break.
+                        type: string
+                        format: date-time
+                      impact:
+                        description: What it would do to installed extensions, if the Catalog reaches OLM.
+                        type: object
+                        properties:
+                          verdict:
+                            description: Only a harmless update goes out by itself.
+                            type: string
+                            enum:
+                              - Harmless
+                              - Harmful
+                              - Unknown
+                          affected:
+                            type: integer
+                            minimum: 0
+                            description: How many ClusterExtensions and Subscriptions would get another plan.
+                          harmed:
+                            type: integer
+                            minimum: 0
+                            description: How many of those would be harmed.
+                          harms:
+                            description: The kinds of harm, such as CrdDeleted.
+                            maxItems: 32
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 64
+                          names:
+                            description: The first few of them, the harmed ones first. Never served over HTTP.
+                            maxItems: 5
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 320
+                          catalogOnly:
+                            description: Set when the verdict is from the catalog alone, with no look inside bundles.
+                            type: boolean
+                          incomplete:
+                            description: Present when the impact cannot be worked out, and the counts may be too low.
+                            type: object
+                            properties:
+                              message:
+                                type: string
+                                maxLength: 4096
+                                description: What could not be read.
+                            required:
+                              - message
+                        required:
+                          - affected
+                          - harmed
+                      harm:
+                        description: Present while it is held for harm, which ends only on proof or an approval.
+                        type: object
+                        properties:
+                          names:
+                            description: The extensions that must be gone, or resolve without harm. Never served over HTTP.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              maxLength: 320
+                          labels:
+                            type: object
+                            additionalProperties:
+                              type: string
+                            description: The Catalog's labels when the harm was seen.
+                          priority:
+                            description: Its spec.olm.priority then.
+                            type: integer
+                            minimum: -2147483648
+                            maximum: 2147483647
+                          needsApproval:
+                            description: Set when only an approval ends the hold, as after an edit of either.
+                            type: boolean
+                        required:
+                          - labels
+                      missing:
+                        description: Set while no replica has a sound copy. It is unpacked again, or dropped if its source no longer has it.
+                        type: boolean
+                    required:
+                      - digest
+                      - packages
+                      - bundles
+                      - bytes
+                      - findings
+                      - url
+                      - key
+                      - resolvedSource
+                      - request
+                      - reason
+                      - message
+                rollout:
+                  description: How the extensions have fared since the last publication.
+                  type: object
+                  properties:
+                    digest:
+                      type: string
+                      maxLength: 71
+                      description: The revision that it is of.
+                    arrived:
+                      type: integer
+                      minimum: 0
+                      description: How many affected extensions have settled.
+                    progressing:
+                      type: integer
+                      minimum: 0
+                      description: How many are on their way.
+                    stuck:
+                      type: integer
+                      minimum: 0
+                      description: How many have an error.
+                    rolledOutAt:
+                      description: When all had arrived. It is not followed further.
+                      type: string
+                      format: date-time
+                    extensions:
+                      description: The affected extensions, the stuck ones first. Never served over HTTP.
+                      maxItems: 256
+                      type: array
+                      items:
+                        type: object
+                        properties:
+                          name:
+                            type: string
+                            maxLength: 320
+                            description: The ClusterExtension, or a Subscription as NAMESPACE/NAME.
+                          from:
+                            description: The version that it ran at the publication.
+                            type: string
+                            maxLength: 256
+                          predicted:
+                            description: The version at the end of its plan then, or how that plan failed.
+                            type: string
+                            maxLength: 256
+                          actual:
+                            description: The version that it runs.
+                            type: string
+                            maxLength: 256
+                          state:
+                            type: string
+                            enum:
+                              - Arrived
+                              - Progressing
+                              - Stuck
+                            description: How it stands.
+                          message:
+                            description: For the first few that are stuck, OLM's own error.
+                            type: string
+                            maxLength: 4096
+                        required:
+                          - name
+                          - state
+                  required:
+                    - digest
+                    - arrived
+                    - progressing
+                    - stuck
+                shortDigest:
+                  description: The first 12 digits of the served revision's digest.
+                  type: string
+                  maxLength: 71
+                history:
+                  description: Earlier revisions, newest first.
+                  maxItems: 22
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      digest:
+                        type: string
+                        maxLength: 71
+                        description: The SHA-256 of the records, as api/v1/all serves them.
+                      packages:
+                        type: integer
+                        minimum: 0
+                        description: The number of packages.
+                      bundles:
+                        type: integer
+                        minimum: 0
+                        description: The number of bundles.
+                      bytes:
+                        type: integer
+                        minimum: 0
+                        description: The size of the records, uncompressed.
+                      findings:
+                        type: integer
+                        minimum: 0
+                        description: The number of rules broken; api/v1/findings lists them.
+                      firstFindings:
+                        description: The first few findings.
+                        type: string
+                        maxLength: 4096
+                      warnings:
+                        description: The first few warnings of the package filter. They block nothing.
+                        type: string
+                        maxLength: 4096
+                      url:
+                        type: string
+                        maxLength: 4096
+                        description: 'The base of this revision''s own routes: append /api/v1/all.'
+                      image:
+                        description: The same records as an image, by digest, in the service's own registry. A large one follows a moment later.
+                        type: string
+                        maxLength: 4096
+                      key:
+                        type: string
+                        maxLength: 71
+                        description: A hash of the exact source and the options that shape content.
+                      resolvedSource:
+                        type: object
+                        properties:
+                          type:
+                            type: string
+                            enum:
+                              - image
+                              - git
+                              - http
+                              - configMaps
+                            description: Which member of the source is set.
+                          image:
+                            type: object
+                            properties:
+                              ref:
+                                type: string
+                                maxLength: 1000
+                                description: The image, with its registry and a tag or a digest. Variables may stand after the host.
+                              pullSecret:
+                                description: A Secret of type kubernetes.io/dockerconfigjson or kubernetes.io/dockercfg in the controller's namespace. When omitted, only the install's credentials are tried.
+                                type: string
+                                maxLength: 253
+                              directory:
+                                description: The catalog's directory in the image. When omitted, the image's configs label, or else /configs.
+                                type: string
+                                minLength: 1
+                                maxLength: 1000
+                              caConfigMap:
+                                type: string
+                                maxLength: 253
+                                description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                              clientCertSecret:
+                                type: string
+                                maxLength: 253
+                                description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                              insecureSkipTLSVerify:
+                                description: Accept any certificate from the registry. Prefer caConfigMap.
+                                type: boolean
+                              plainHTTP:
+                                description: Speak HTTP to the registry, credentials included, instead of HTTPS.
+                                type: boolean
+                              verify:
+                                description: Accept only images signed with a cosign key. When omitted, signatures are not checked.
+                                type: object
+                                properties:
+                                  publicKeySecret:
+                                    type: string
+                                    maxLength: 253
+                                    description: A Secret in the controller's namespace that holds the key as cosign.pub.
+                                required:
+                                  - publicKeySecret
+                              tag:
+                                description: The tag that semver chose.
+                                type: string
+                                maxLength: 128
+                              withLogin:
+                                description: Whether a pull secret or a credential helper had a login for it.
+                                type: boolean
+                              publicKeyDigest:
+                                description: The SHA-256 of the public key that verify named, in DER.
+                                type: string
+                                maxLength: 71
+                            required:
+                              - ref
+                          git:
+                            type: object
+                            properties:
+                              repository:
+                                type: string
+                                maxLength: 1000
+                                description: The repository, as an https://, http:// or ssh:// URL or as user@host:path. Variables may stand after the host.
+                              ref:
+                                type: object
+                                properties:
+                                  commit:
+                                    type: string
+                                    maxLength: 64
+                                    description: The commit's hash.
+                                required:
+                                  - commit
+                                description: What was read.
+                              directory:
+                                description: The catalog's directory in the repository. When omitted, the whole tree.
+                                type: string
+                                minLength: 1
+                                maxLength: 1000
+                              authSecret:
+                                description: A Secret in the controller's namespace. Over HTTPS it holds username and password, which may be a token; when omitted, no credentials are sent. Over SSH it is required, and holds ssh-privatekey and known_hosts.
+                                type: string
+                                maxLength: 253
+                              caConfigMap:
+                                type: string
+                                maxLength: 253
+                                description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                              clientCertSecret:
+                                type: string
+                                maxLength: 253
+                                description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                              resolvedFrom:
+                                description: The branch or tag that led to it, such as refs/heads/main.
+                                type: string
+                                maxLength: 300
+                            required:
+                              - repository
+                              - ref
+                            description: A git repository at one commit.
+                          http:
+                            type: object
+                            properties:
+                              url:
+                                type: string
+                                maxLength: 2048
+                                description: A tar archive, or one JSON, JSON Lines or YAML file; plain, gzip or zstd. Variables may stand after the host.
+                              sha256:
+                                type: string
+                                maxLength: 71
+                                description: The SHA-256 of the download.
+                              directory:
+                                description: The catalog's directory in the archive. When omitted, the whole archive.
+                                type: string
+                                minLength: 1
+                                maxLength: 1000
+                              authSecret:
+                                description: A Secret in the controller's namespace that holds username and password, or a bearer token as token. When omitted, no credentials are sent.
+                                type: string
+                                maxLength: 253
+                              caConfigMap:
+                                type: string
+                                maxLength: 253
+                                description: A ConfigMap in the controller's namespace. The PEM certificates under each of its keys are trusted beside the system's roots.
+                              clientCertSecret:
+                                type: string
+                                maxLength: 253
+                                description: A Secret in the controller's namespace with tls.crt and tls.key, for a server that asks for a client certificate.
+                              image:
+                                type: string
+                                minLength: 1
+                                maxLength: 1000
+                                description: If it is a saved image archive with several images, the name of the one to read.
+                              declared:
+                                description: Whether the spec gave that hash, so that only a Job downloads.
+                                type: boolean
+                              etag:
+                                description: The server's ETag, which makes a poll conditional.
+                                type: string
+                                maxLength: 256
+                              lastModified:
+                                description: The server's Last-Modified, which does the same where there is no ETag.
+                                type: string
+                                maxLength: 256
+                            required:
+                              - url
+                              - sha256
+                            description: A download, pinned to its hash.
+                          configMaps:
+                            maxItems: 64
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  maxLength: 253
+                                  description: A ConfigMap in the controller's namespace. Each key of data and binaryData is a file.
+                                path:
+                                  description: The directory that its files go in. When omitted, the top of the catalog.
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 1000
+                                digest:
+                                  type: string
+                                  maxLength: 71
+                                  description: A hash of its keys and values.
+                              required:
+                                - name
+                                - digest
+                            description: ConfigMaps, each pinned to its content.
+                        required:
+                          - type
+                        description: The source, pinned to one state of its content.
+                      filter:
+                        description: The package filter that was applied.
+                        type: object
+                        properties:
+                          include:
+                            description: Names or globs of the packages to keep. When omitted or empty, all are kept.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 100
+                          exclude:
+                            description: Names or globs of the packages to drop, even when include names them.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: string
+                              minLength: 1
+                              maxLength: 100
+                          headsOnly:
+                            description: Keep only each channel's head, in the packages that have no bounds.
+                            type: boolean
+                          select:
+                            description: Narrows packages to some channels and versions. It neither includes nor excludes a package.
+                            maxItems: 256
+                            type: array
+                            items:
+                              type: object
+                              properties:
+                                name:
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 100
+                                  description: The package's name.
+                                channels:
+                                  description: The channels to keep. When omitted or empty, all are kept.
+                                  maxItems: 16
+                                  type: array
+                                  items:
+                                    type: object
+                                    properties:
+                                      name:
+                                        type: string
+                                        minLength: 1
+                                        maxLength: 100
+                                        description: The channel's name.
+                                      minVersion:
+                                        description: The lowest version to keep. When omitted, there is no lower bound.
+                                        type: string
+                                        maxLength: 64
+                                      maxVersion:
+                                        description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                        type: string
+                                        maxLength: 64
+                                    required:
+                                      - name
+                                  x-kubernetes-list-type: map
+                                  x-kubernetes-list-map-keys:
+                                    - name
+                                minVersion:
+                                  description: The lowest version to keep. When omitted, there is no lower bound.
+                                  type: string
+                                  maxLength: 64
+                                maxVersion:
+                                  description: The highest version to keep; "2.4" holds every 2.4.z. When omitted, there is no upper bound.
+                                  type: string
+                                  maxLength: 64
+                                defaultChannel:
+                                  description: The default channel. Needed when the catalog's own is cut and several are left.
+                                  type: string
+                                  minLength: 1
+                                  maxLength: 100
+                              required:
+                                - name
+                            x-kubernetes-list-type: map
+                            x-kubernetes-list-map-keys:
+                              - name
+                      request:
+                        type: string
+                        maxLength: 71
+                        description: A hash of the source and the filter, as the spec had them when they led here.
+                      storedAt:
+                        description: When this cluster first stored it. Its age counts from then.
+                        type: string
+                        format: date-time
                       changes:
                         description: In short, how it differs from the revision that was served before it.
                         type: string
@@ -1802,6 +2552,95 @@ spec:
                         type: string
                         format: date-time
                         description: When it became the served revision.
+                      publication:
+                        description: How it went out.
+                        type: object
+                        properties:
+                          how:
+                            type: string
+                            enum:
+                              - Policy
+                              - Approval
+                              - Pin
+                              - Promotion
+                            description: What let it out.
+                          user:
+                            description: Who decided, as spec.publish.decision says. Never served over HTTP.
+                            type: string
+                            maxLength: 4096
+                          isClaimed:
+                            description: Set where no admission policy has checked that name.
+                            type: boolean
+                          manager:
+                            description: With no user, the field manager that made the edit. Never served over HTTP.
+                            type: string
+                            maxLength: 4096
+                          decidedAt:
+                            description: When they decided.
+                            type: string
+                            format: date-time
+                          comment:
+                            description: The reason that they gave. Never served over HTTP.
+                            type: string
+                            maxLength: 4096
+                          promotedFrom:
+                            description: The context that had verified it. Never served over HTTP.
+                            type: string
+                            maxLength: 4096
+                          accepted:
+                            description: The impact that was accepted with it.
+                            type: object
+                            properties:
+                              verdict:
+                                description: Only a harmless update goes out by itself.
+                                type: string
+                                enum:
+                                  - Harmless
+                                  - Harmful
+                                  - Unknown
+                              affected:
+                                type: integer
+                                minimum: 0
+                                description: How many ClusterExtensions and Subscriptions would get another plan.
+                              harmed:
+                                type: integer
+                                minimum: 0
+                                description: How many of those would be harmed.
+                              harms:
+                                description: The kinds of harm, such as CrdDeleted.
+                                maxItems: 32
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 64
+                              names:
+                                description: The first few of them, the harmed ones first. Never served over HTTP.
+                                maxItems: 5
+                                type: array
+                                items:
+                                  type: string
+                                  maxLength: 320
+                              catalogOnly:
+                                description: Set when the verdict is from the catalog alone, with no look inside bundles.
+                                type: boolean
+                              incomplete:
+                                description: Present when the impact cannot be worked out, and the counts may be too low.
+                                type: object
+                                properties:
+                                  message:
+                                    type: string
+                                    maxLength: 4096
+                                    description: What could not be read.
+                                required:
+                                  - message
+                            required:
+                              - affected
+                              - harmed
+                        required:
+                          - how
+                      verified:
+                        description: Set once its rollout has succeeded, until it is rolled back from.
+                        type: boolean
                       missing:
                         description: Set while no replica has a sound copy. It is unpacked again, or dropped if its source no longer has it.
                         type: boolean
@@ -1887,20 +2726,27 @@ spec:
                         affected:
                           type: integer
                           minimum: 0
-                          description: How many ClusterExtensions would get another plan.
+                          description: How many ClusterExtensions and Subscriptions would get another plan.
                         harmed:
                           type: integer
                           minimum: 0
                           description: How many of those would be harmed.
+                        harms:
+                          description: The kinds of harm, such as CrdDeleted.
+                          maxItems: 32
+                          type: array
+                          items:
+                            type: string
+                            maxLength: 64
                         names:
                           description: The first few of them, the harmed ones first. Never served over HTTP.
                           maxItems: 5
                           type: array
                           items:
                             type: string
-                            maxLength: 253
+                            maxLength: 320
                         catalogOnly:
-                          description: Set when the verdict is from the catalog alone, since spec.publish.inspectBundles is false.
+                          description: Set when the verdict is from the catalog alone, with no look inside bundles.
                           type: boolean
                         incomplete:
                           description: Present when the impact cannot be worked out, and the counts may be too low.
@@ -1925,7 +2771,7 @@ spec:
                           type: array
                           items:
                             type: string
-                            maxLength: 253
+                            maxLength: 320
                         labels:
                           type: object
                           additionalProperties:
@@ -2661,7 +3507,7 @@ spec:
                   type: string
                   maxLength: 4096
                 conditions:
-                  description: Ready, Serving and Unpacked; Stalled when retrying cannot help; OfferedToOLM with spec.olm.
+                  description: Ready, Serving and Unpacked; Stalled when retrying cannot help; OfferedToOLM and RolledOut for OLM.
                   maxItems: 8
                   type: array
                   items:
@@ -2670,7 +3516,7 @@ spec:
                       type:
                         type: string
                         maxLength: 64
-                        description: Ready, Serving, Unpacked, Stalled or OfferedToOLM.
+                        description: Ready, Serving, Unpacked, Stalled, OfferedToOLM or RolledOut.
                       status:
                         type: string
                         enum:

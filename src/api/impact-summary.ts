@@ -14,7 +14,10 @@ export const impactSummary = z.object({
     .max(MAX_IMPACT_NAMES)
     .optional()
     .describe("The first few of them, the harmed ones first. Never served over HTTP."),
-  catalogOnly: z.boolean().optional().describe("Set when the verdict is from the catalog alone, with no look inside bundles."),
+  catalogOnly: z
+    .boolean()
+    .optional()
+    .describe("Set when the verdict is from the catalog alone, with no look inside bundles."),
   incomplete: z
     .object({ message: z.string().max(4096).describe("What could not be read.") })
     .optional()

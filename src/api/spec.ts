@@ -79,7 +79,11 @@ const window = z.strictObject({
 const decision = z.strictObject({
   digest: digest.describe("The approved or pinned revision. The record holds for no other."),
   action: z.enum(["Approve", "Pin", "Promote"]).describe("What was decided."),
-  user: z.string().max(1000).optional().describe("Who decided. The approvers component makes sure that it is the caller."),
+  user: z
+    .string()
+    .max(1000)
+    .optional()
+    .describe("Who decided. The approvers component makes sure that it is the caller."),
   at: z.string().meta({ format: "date-time" }).optional().describe("When."),
   reason: z.string().max(1000).optional().describe("Why, in their words."),
   skipWindows: z.boolean().optional().describe("Publish the approved revision though no window is open."),
@@ -114,12 +118,16 @@ const publish = z.strictObject({
   decision: decision.optional().describe("The record of the last approval or pin, which the CLI and the page write."),
   minimumAge: duration
     .optional()
-    .describe("How long a revision must have been stored here before a policy publishes it, such as 72h. When omitted, no time."),
+    .describe(
+      "How long a revision must have been stored here before a policy publishes it, such as 72h. When omitted, no time.",
+    ),
   windows: z
     .array(window)
     .max(16)
     .optional()
-    .describe("When updates may go out, approved ones too. A first revision and a pin do not wait. When omitted or empty, always."),
+    .describe(
+      "When updates may go out, approved ones too. A first revision and a pin do not wait. When omitted or empty, always.",
+    ),
   inspectBundles: z
     .boolean()
     .optional()

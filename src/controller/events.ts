@@ -45,7 +45,8 @@ export function eventsBetween(before: CatalogStatus, after: CatalogStatus): Cata
     else if (rolledOut.status === "True" && after.rollout?.arrived) tell("Normal", "RolledOut", rolledOut.message);
   }
   const { state, message = "" } = after.approval ?? {};
-  if (state === "NotFound" && after.revision && state !== before.approval?.state) tell("Warning", "ApprovalNotFound", message);
+  if (state === "NotFound" && after.revision && state !== before.approval?.state)
+    tell("Warning", "ApprovalNotFound", message);
   return events;
 }
 

@@ -68,8 +68,10 @@ export class ControllerMetrics {
       "How many installed extensions the held revision would harm.",
       (catalog) => (heldOf(catalog) ?? catalog.status.offering)?.impact?.harmed,
     );
-    perCatalog("catalog_rolled_out", "1 when all extensions that the last update affects have arrived.", (catalog) =>
-      conditionOf(catalog.status, ROLLED_OUT) && holds(catalog, ROLLED_OUT),
+    perCatalog(
+      "catalog_rolled_out",
+      "1 when all extensions that the last update affects have arrived.",
+      (catalog) => conditionOf(catalog.status, ROLLED_OUT) && holds(catalog, ROLLED_OUT),
     );
     perCatalog("rollout_stuck_extensions", "How many of those have an error.", ({ status }) => status.rollout?.stuck);
     perCatalog("poll_interval_seconds", "The interval of a Catalog that is polled.", pollSeconds);

@@ -29,10 +29,22 @@ export async function observe(catalog: Catalog, reconciler: Reconciler): Promise
   const pinned = kept.filter(({ digest }) => digest === spec.publish.pinnedDigest);
   const now = reconciler.now();
   const contender = contenderOf(status, catalog, now);
-  const candidates = [status.revision, status.proposed, contender, uploaded, kept.find((it) => it.key === key), ...pinned];
+  const candidates = [
+    status.revision,
+    status.proposed,
+    contender,
+    uploaded,
+    kept.find((it) => it.key === key),
+    ...pinned,
+  ];
   const transferred = reconciler.transfers.stateOf(metadata.name);
   const { copies, toFetch } = await copiesOf(catalog, [...candidates, restored], transferred, reconciler);
-  const earlier = await copiesOf(catalog, [...(status.overtaken ?? []), ...(status.history ?? [])], transferred, reconciler);
+  const earlier = await copiesOf(
+    catalog,
+    [...(status.overtaken ?? []), ...(status.history ?? [])],
+    transferred,
+    reconciler,
+  );
   const atHand = (revisions: (RevisionName | undefined)[]): RevisionName[] =>
     revisions.filter((it) => it !== undefined).filter((it) => isAtHand(it, { copies }));
   const changes = await changesOf(catalog, atHand([status.revision, ...pinned]), atHand(candidates), reconciler);

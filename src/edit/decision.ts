@@ -17,7 +17,9 @@ export function signed(change: Change, signature: Signature): Change {
   const { reason, skipWindows, accepted } = signature;
   const whole = defined({ ...decision, ...signature, accepted: accepted && { ...NO_IMPACT, ...defined(accepted) } });
   const isWorthALine = reason ?? skipWindows ?? decision.promotedFrom;
-  const lines = isWorthALine ? including(manifest.lines, defined({ ...decision, reason, skipWindows })) : manifest.lines;
+  const lines = isWorthALine
+    ? including(manifest.lines, defined({ ...decision, reason, skipWindows }))
+    : manifest.lines;
   return { ...change, patch: including(patch, { ...BLANK, ...whole }), manifest: { ...manifest, lines } };
 }
 

@@ -20,13 +20,19 @@ export function promotion(catalog: Catalog, verified: Revision, promotedFrom: st
   const theirs = pinnedSource(verified.resolvedSource);
   if (!theirs) {
     const fix = `give this Catalog the same content, or ${promotedFrom}'s image tag "verified" as its source`;
-    throw new Error(`catalog "${metadata.name}" lacks revision ${shortDigest(digest)}, which has no exact source; ${fix}`);
+    throw new Error(
+      `catalog "${metadata.name}" lacks revision ${shortDigest(digest)}, which has no exact source; ${fix}`,
+    );
   }
   const source = withAccessOf(spec.source, theirs);
-  const packages = stableJson(verified.filter ?? {}) === stableJson(spec.packages ?? {}) ? undefined : (verified.filter ?? {});
+  const packages =
+    stableJson(verified.filter ?? {}) === stableJson(spec.packages ?? {}) ? undefined : (verified.filter ?? {});
   const change = approvalOf(catalog, verified);
   const { publish } = change.patch.spec ?? {};
-  const replaced = { source: replacing(spec.source, source), ...(packages && { packages: replacing(spec.packages, packages) }) };
+  const replaced = {
+    source: replacing(spec.source, source),
+    ...(packages && { packages: replacing(spec.packages, packages) }),
+  };
   const notes = [`Replace the whole of spec.source${packages ? " and spec.packages" : ""} with this.`];
   return {
     ...change,
@@ -39,14 +45,16 @@ export function promotion(catalog: Catalog, verified: Revision, promotedFrom: st
       if (keptRevisions(latest.status).some((kept) => kept.digest === digest)) return change.outcome(latest);
       if (unpacked?.reason === "UnpackFailed")
         return conditionOf(latest.status, "Stalled") ? { failure: unpacked.message } : { waitingFor: unpacked.message };
-      return unpacked?.status === "True" ? { failure: `that source gives revision ${attempt?.digest} here` } : "waiting";
+      return unpacked?.status === "True"
+        ? { failure: `that source gives revision ${attempt?.digest} here` }
+        : "waiting";
     },
   };
 }
 
 function withAccessOf(own: Source, theirs: Source): Source {
-  const [mine, other] = [own, theirs].map((source): Record<string, unknown> => ({ ...source[theirs.type] }));
-  if (!mine || !other || hostOf(mine) !== hostOf(other)) return theirs;
+  const [mine, other]: unknown[] = [own[theirs.type], theirs[theirs.type]];
+  if (!isMapping(mine) || !isMapping(other) || hostOf(mine) !== hostOf(other)) return theirs;
   const fields = [
     ...Object.entries(other).filter(([field]) => !ACCESS.test(field)),
     ...Object.entries(mine).filter(([field]) => ACCESS.test(field)),
@@ -62,7 +70,9 @@ function hostOf({ repository, url, ref }: Record<string, unknown>): string | und
 /** The merge patch that leaves nothing of `before`. */
 function replacing(before: unknown, after: unknown): unknown {
   if (!isMapping(before) || !isMapping(after)) return after ?? null;
-  return Object.fromEntries(Object.keys({ ...before, ...after }).map((key) => [key, replacing(before[key], after[key])]));
+  return Object.fromEntries(
+    Object.keys({ ...before, ...after }).map((key) => [key, replacing(before[key], after[key])]),
+  );
 }
 
 function isMapping(value: unknown): value is Record<string, unknown> {

@@ -7,7 +7,8 @@ import { approval, type Change, rollback, unpinning } from "./changes.ts";
 export function changeAsShown(catalog: Catalog, { action, from, to }: PageEdit): Change {
   const { status } = catalog;
   const isStillThere = {
-    approve: waitingRevisions(status).some(({ digest }) => digest === to) || (to === from && !!status.offering?.message),
+    approve:
+      waitingRevisions(status).some(({ digest }) => digest === to) || (to === from && !!status.offering?.message),
     unpin: status.proposed?.digest === to,
     rollback: true,
   };

@@ -44,7 +44,8 @@ export function holdOf(proposed: Revision, status: CatalogStatus, facts: PolicyF
 export function delayOf(proposed: Revision, status: CatalogStatus, { catalog, now }: PolicyFacts): Hold | undefined {
   const { spec } = catalog;
   const { digest } = proposed;
-  if (!status.revision || status.lost || [status.revision.digest, spec.publish.pinnedDigest].includes(digest)) return undefined;
+  if (!status.revision || status.lost || [status.revision.digest, spec.publish.pinnedDigest].includes(digest))
+    return undefined;
   return waitOf(proposed, spec.publish, isApproved(digest, spec, usedApprovals(catalog)), now);
 }
 

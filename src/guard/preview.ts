@@ -13,6 +13,12 @@ export function holdAfterEdit(
 ): Hold | undefined {
   const { status } = catalog;
   const edited = { ...catalog, spec: { ...catalog.spec, publish } };
-  const facts = { catalog: edited, request: status.resolution?.request, removals: diff && removalsOf(diff), judgement, now: Date.now() };
+  const facts = {
+    catalog: edited,
+    request: status.resolution?.request,
+    removals: diff && removalsOf(diff),
+    judgement,
+    now: Date.now(),
+  };
   return status.proposed && holdOf(status.proposed, status, facts);
 }

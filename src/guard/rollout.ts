@@ -35,7 +35,9 @@ export async function rolloutOf(survey: Survey, listing: CatalogListing): Promis
     .map((plan) => follow(plan, known.get(plan.name)))
     .sort((a, b) => ORDER[a.state] - ORDER[b.state]);
   const count = (wanted: Followed["state"]): number => followed.filter(({ state }) => state === wanted).length;
-  const shown = followed.slice(0, MAX_FOLLOWED).map((each, index) => (index < ERRORS_SHOWN ? each : { ...each, message: undefined }));
+  const shown = followed
+    .slice(0, MAX_FOLLOWED)
+    .map((each, index) => (index < ERRORS_SHOWN ? each : { ...each, message: undefined }));
   return {
     digest,
     arrived: count("Arrived"),

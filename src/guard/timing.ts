@@ -19,7 +19,9 @@ export function nextOpening({ windows = [] }: Publish, time: number): number | {
   const openings: number[] = [];
   for (const [index, { schedule, duration, timeZone = "UTC" }] of windows.entries()) {
     try {
-      const start = new Cron(schedule, { timezone: timeZone, mode: "5-part" }).nextRun(new Date(time - durationMs(duration)));
+      const start = new Cron(schedule, { timezone: timeZone, mode: "5-part" }).nextRun(
+        new Date(time - durationMs(duration)),
+      );
       if (!start) throw new Error("it never comes");
       openings.push(Math.max(time, start.getTime()));
     } catch (error) {

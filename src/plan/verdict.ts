@@ -22,7 +22,12 @@ export function verdictOf({ extensions, unreadable, doubts, catalogOnly }: Impac
   const isSure = ({ after, before }: Impact["extensions"][number]): boolean => !after.incomplete && !before.incomplete;
   const sure = extensions.filter(isHarmed).filter(isSure);
   const [harmed, harms] = [sure.map(({ name }) => name), [...new Set(sure.flatMap((each) => each.harms))]];
-  const touched = { affected: extensions.map(({ name }) => name), harmed, ...(harms.length > 0 && { harms }), ...(catalogOnly && { catalogOnly }) };
+  const touched = {
+    affected: extensions.map(({ name }) => name),
+    harmed,
+    ...(harms.length > 0 && { harms }),
+    ...(catalogOnly && { catalogOnly }),
+  };
   if (causes.size > 0) return { kind: "unknown", why: [...causes].join("; "), ...touched };
   return { kind: extensions.some(isHarmed) ? "harmful" : "harmless", ...touched };
 }

@@ -15,6 +15,7 @@ import {
   waitForCondition,
   waitForRollout,
 } from "../support/cluster.ts";
+import { startGate } from "../support/gate.ts";
 import { BEFORE, HARMFUL, OTHER } from "../support/harms.ts";
 import {
   APPLY_ALL,
@@ -142,11 +143,11 @@ describe("the impact of an update, with the takeover in place", () => {
     await apply(myA("1.3.0"), clusterExtension("my-b", "b", { installed: "1.0.0" }));
   });
 
-  test.each(HARMFUL)("one that %s is held", async (_, records, { name }) => {
+  test.each(HARMFUL)("one that %s is held", async (_, records, { name, harms }) => {
     const { revision, proposed } = await offer("main", records);
     expect([revision.digest, proposed.impact]).toEqual([
       revisionOf(BEFORE),
-      { verdict: "Harmful", affected: 1, harmed: 1, names: [name], catalogOnly: true },
+      { verdict: "Harmful", affected: 1, harmed: 1, harms, names: [name], catalogOnly: true },
     ]);
   });
 
@@ -192,6 +193,26 @@ describe("the impact of an update, with the takeover in place", () => {
     expect(stdout).toMatch(
       /^my-b +1\.0\.0 +UpToDate +Ambiguous +Unresolvable\nmy-a +1\.3\.0 +UpToDate +Upgrades to 1\.3\.1/m,
     );
+  });
+
+  test("promote shows this cluster's impact of a revision that only the other Catalog keeps", async () => {
+    const gate = await startGate();
+    onTestFinished(async () => (gate.stop(), await kubectl(["delete", "catalog/staging", "--ignore-not-found"])));
+    const { source, digest } = await gate.push("staging", "unrelated");
+    await apply(catalog("staging", { source, olm: {} }));
+    await waitForCondition("staging", "RolledOut");
+    const context = (await kubectl(["config", "current-context"])).trim();
+    const { stdout, stderr } = await plugin(
+      "promote",
+      "main",
+      `--from-context=${context}`,
+      "--from-catalog=staging",
+      "--dry-run",
+    );
+    expect([stderr, stdout]).toEqual([
+      expect.stringMatching(/my-a .*Unresolvable/),
+      expect.stringContaining(`approvedDigest: ${digest}`),
+    ]);
   });
 
   test("a rollback after an upgrade names the extension that it strands", async () => {

@@ -48,7 +48,7 @@ describe.skipIf(!hasTools("helm", "kubectl"))("the chart", () => {
     [[], {}],
     [["ha", "monitoring", "network-policy"], { replicas: 2, monitoring: true, networkPolicy: true }],
     [["ephemeral", "openshift"], { persistence: { enabled: false }, openshift: true }],
-    [["olm-mirror"], { olm: "mirror" }],
+    [["olm-mirror", "approvers"], { olm: "mirror", approvers: true }],
     [["olm-mirror", "openshift"], { olm: "mirror", openshift: true }],
     [["monitoring", "olm-v1"], { olm: "takeover", monitoring: true }],
   ])("renders what the components %j do", async (components, values) => {

@@ -1,5 +1,5 @@
 // The real controller against a real API server, with the shipped RBAC. There is no node, so Jobs are child processes.
-import { fileURLToPath } from "node:url";
+import { resolve } from "node:path";
 import { Agent, fetch } from "undici";
 import { temporaryDirectory, withoutBundles } from "./catalogs.ts";
 import { startCli } from "./process.ts";
@@ -11,7 +11,7 @@ export const CONTROLLER_USER = `system:serviceaccount:${NAMESPACE}:catalog-unpac
 
 /** Applies a folder of this repository, `deploy` unless another is named. */
 export async function installManifests(api, folder = "deploy") {
-  await api.kubectl(["apply", "-k", fileURLToPath(new URL(`../../${folder}`, import.meta.url))]);
+  await api.kubectl(["apply", "-k", resolve(import.meta.dirname, "../..", folder)]);
   await waitFor(async () => (await api.request("GET", CATALOGS)).status === 200);
 }
 

@@ -6,7 +6,7 @@ import { waitFor } from "./wait.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
 
-const INSPECTING = new Set(["plan", "diff", "approve", "rollback", "unpin", "ui"]);
+const INSPECTING = new Set(["plan", "diff", "approve", "promote", "rollback", "unpin", "ui"]);
 
 /** Most tests' catalogs name images that exist nowhere, so a command pulls bundles only with `pullsBundles`. */
 export function startCli(args, { env, pullsBundles = args.some((word) => word.startsWith("--bundle-dir")) } = {}) {

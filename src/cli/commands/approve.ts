@@ -16,7 +16,11 @@ export function approveCommand(): Command {
   const command = new Command("approve")
     .description("Publish the revision that a catalog's policy holds")
     .argument("<catalog>", "the Catalog's name", parseCatalogName)
-    .argument("[digest]", "the proposed or an overtaken revision, whole or abbreviated (default: whichever is proposed)", parseDigest);
+    .argument(
+      "[digest]",
+      "the proposed or an overtaken revision, whole or abbreviated (default: whichever is proposed)",
+      parseDigest,
+    );
   return addDecisionFlags(command.addOption(nowOption()))
     .addHelpText("after", EXAMPLES)
     .action((name: string, digest: string | undefined, flags: EditFlags) =>

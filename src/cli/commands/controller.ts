@@ -39,6 +39,7 @@ export function controllerCommand(): Command {
     .addOption(
       new Option("--olm-mirror", "offer Catalogs with spec.olm to OLM v1 through its own catalogd").conflicts("olm"),
     )
+    .option("--checked-names", "an admission policy checks the name on each decision, so do not show it as claimed")
     .option("--global-pull-secret <namespace/name>", "a pull secret to try after a Catalog's own", parseSecretName)
     .option(
       "--credential-helper <hostpattern=name>",

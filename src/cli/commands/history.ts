@@ -50,7 +50,9 @@ async function history(name: string, flags: ReaderFlags & FormatFlag): Promise<v
   ]);
   const header = heading("REVISION", "STATE", "PUBLISHED", "BY", "PACKAGES", "FINDINGS", "SOURCE", "CHANGES");
   const records = revisions.flatMap(({ digest, publication }) =>
-    publication && publication.how !== "Policy" ? `${printable(`${shortDigest(digest)}: ${describePublication(publication)}`)}\n` : [],
+    publication && publication.how !== "Policy"
+      ? `${printable(`${shortDigest(digest)}: ${describePublication(publication)}`)}\n`
+      : [],
   );
   return print([renderTable([header, ...rows]), records.join("")].filter(Boolean).join("\n"));
 }
@@ -61,7 +63,12 @@ function entriesOf(status: CatalogStatus): Entry[] {
   const isPinned = conditionOf(status, "Ready")?.reason === "Pinned";
   const displaced = earlier.find(({ digest }) => digest === proposed?.digest);
   const entries: (Entry | undefined)[] = [
-    proposed && { state: "proposed", ...proposed, publishedAt: displaced?.publishedAt, publication: displaced?.publication },
+    proposed && {
+      state: "proposed",
+      ...proposed,
+      publishedAt: displaced?.publishedAt,
+      publication: displaced?.publication,
+    },
     ...(status.overtaken ?? []).map((kept): Entry => ({ state: "overtaken", ...kept })),
     revision && { state: isPinned ? "pinned" : "served", ...revision },
     ...earlier.filter((kept) => kept !== displaced).map((kept): Entry => ({ state: "earlier", ...kept })),
@@ -72,5 +79,7 @@ function entriesOf(status: CatalogStatus): Entry[] {
 function stateOf({ state, reason, missing, until }: Entry): Cell {
   if (missing) return { text: "missing (restoring)", colour: "yellow" };
   if (state === "earlier" || reason === "Overtaken") return state;
-  return reason ? { text: `${state} (${reason}${until ? ` until ${until}` : ""})`, colour: "yellow" } : { text: state, colour: "green" };
+  return reason
+    ? { text: `${state} (${reason}${until ? ` until ${until}` : ""})`, colour: "yellow" }
+    : { text: state, colour: "green" };
 }

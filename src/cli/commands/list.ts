@@ -40,6 +40,9 @@ function rowOf({ name, status }: CatalogListing): Cell[] {
     revision?.packages,
     revision?.bundles,
     revision && ageOf(revision.publishedAt, Date.now()),
-    proposed && { text: `${shortDigest(proposed.digest)} (${proposed.reason}${proposed.until ? ` until ${proposed.until}` : ""})`, colour: "yellow" },
+    proposed && {
+      text: `${shortDigest(proposed.digest)} (${proposed.reason}${proposed.until ? ` until ${proposed.until}` : ""})`,
+      colour: "yellow",
+    },
   ];
 }

@@ -30,7 +30,10 @@ export function rolloutCommand(): Command {
   return command.addHelpText("after", EXAMPLES).action(rollout);
 }
 
-async function rollout(name: string, flags: ClusterFlags & FormatFlag & { watch: boolean; timeout: string }): Promise<void> {
+async function rollout(
+  name: string,
+  flags: ClusterFlags & FormatFlag & { watch: boolean; timeout: string },
+): Promise<void> {
   const cluster = await openCluster(flags);
   const deadline = performance.now() + durationMs(flags.timeout);
   for (let told = ""; ; await sleep(POLL_MS)) {

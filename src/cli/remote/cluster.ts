@@ -48,7 +48,10 @@ export class Cluster {
   /** The name by which the API server knows the caller. Undefined before Kubernetes 1.28. */
   async user(): Promise<string | undefined> {
     const path = "/apis/authentication.k8s.io/v1/selfsubjectreviews";
-    const review = await this.#api.create<V1SelfSubjectReview>(path, {}).catch(ignoring("NotFound", "Forbidden")).catch(explain);
+    const review = await this.#api
+      .create<V1SelfSubjectReview>(path, {})
+      .catch(ignoring("NotFound", "Forbidden"))
+      .catch(explain);
     return review?.status?.userInfo?.username;
   }
 

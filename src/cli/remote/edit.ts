@@ -114,7 +114,10 @@ function resultRows(before: Catalog, { metadata, spec, status }: Catalog): Cell[
     ["Pinned:", isPinned && `until "kubectl catalog unpin ${metadata.name}"`],
     ["Approved:", status.overtaken?.find(({ digest }) => digest === spec.publish.approvedDigest)?.message],
     ["Proposed:", proposed?.message],
-    ["Rollout:", isNew && conditionOf(status, ROLLED_OUT) && `follow it with "kubectl catalog rollout ${metadata.name}"`],
+    [
+      "Rollout:",
+      isNew && conditionOf(status, ROLLED_OUT) && `follow it with "kubectl catalog rollout ${metadata.name}"`,
+    ],
     ["Not ready:", ready?.status === "False" && ready.message !== proposed?.message && ready.message],
   ];
   return rows.flatMap(([label, text]) => (text ? [[label, text]] : []));

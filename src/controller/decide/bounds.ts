@@ -30,7 +30,9 @@ export function bounded(status: CatalogStatus, spec: CatalogSpec): CatalogStatus
     if (bytesOf(fitting) <= MAX_STATUS_BYTES) return fitting;
     const short = withSharedFilters(fitting);
     const { history = [], overtaken = [] } = fitting;
-    const spare = [...history, ...overtaken.toReversed()].findLast(({ digest }) => digest !== spec.publish.pinnedDigest);
+    const spare = [...history, ...overtaken.toReversed()].findLast(
+      ({ digest }) => digest !== spec.publish.pinnedDigest,
+    );
     if (!spare || bytesOf(short) <= MAX_STATUS_BYTES) return short;
     const without = <T>(list: T[]): T[] | undefined =>
       list.some((it) => it !== spare) ? list.filter((it) => it !== spare) : undefined;

@@ -95,7 +95,8 @@ function offeredOf({ revision, offering }: CatalogStatus, mirror: MirrorState = 
 
 /** Anyone may read a message, so it names no extension. */
 function rolledOutOf({ revision, rollout }: CatalogStatus): ConditionValue {
-  if (!rollout || rollout.digest !== revision?.digest) return no("Pending", "it is not known yet how the extensions stand");
+  if (!rollout || rollout.digest !== revision?.digest)
+    return no("Pending", "it is not known yet how the extensions stand");
   const { arrived, progressing, stuck, rolledOutAt } = rollout;
   const all = countOf(arrived + progressing + stuck, "affected extension");
   if (rolledOutAt) return yes("Succeeded", arrived > 0 ? `${arrived} of ${all} arrived` : "it affects no extension");
@@ -156,7 +157,8 @@ function readyOf(status: CatalogStatus, unpacked: ConditionValue, facts: Conditi
       serving.message,
       revision.findings > 0 && `findings: ${revision.findings}, such as ${revision.firstFindings}`,
       revision.warnings && `warning: ${revision.warnings}`,
-      proposed && `a newer one ${proposed.until ? `waits until ${proposed.until}` : "awaits approval"}, see status.proposed`,
+      proposed &&
+        `a newer one ${proposed.until ? `waits until ${proposed.until}` : "awaits approval"}, see status.proposed`,
       typeof opening !== "number" && `warning: ${opening.fault}`,
       spec.suspend && "fetching is suspended",
     ];

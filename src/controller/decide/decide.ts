@@ -1,4 +1,10 @@
-import { type CatalogStatus, keptRevisions, type Revision, type WaitingRevision, waitingRevisions } from "../../api/status.ts";
+import {
+  type CatalogStatus,
+  keptRevisions,
+  type Revision,
+  type WaitingRevision,
+  waitingRevisions,
+} from "../../api/status.ts";
 import { ripeAt } from "../../guard/timing.ts";
 import { withFilters } from "../../api/shared-filters.ts";
 import type { Job } from "../../ports/jobs.ts";

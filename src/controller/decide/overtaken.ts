@@ -1,7 +1,13 @@
 // The revisions that were proposed, and gave way to a newer one before they were published.
 import type { Catalog } from "../../api/catalog.ts";
 import type { CatalogSpec } from "../../api/spec.ts";
-import { type CatalogStatus, keptRevisions, MAX_OVERTAKEN, type Revision, type WaitingRevision } from "../../api/status.ts";
+import {
+  type CatalogStatus,
+  keptRevisions,
+  MAX_OVERTAKEN,
+  type Revision,
+  type WaitingRevision,
+} from "../../api/status.ts";
 import { isApproved, usedApprovals } from "../../guard/approval.ts";
 import { refusalOf } from "../../guard/policy.ts";
 import { ripeAt } from "../../guard/timing.ts";
@@ -10,7 +16,8 @@ import { ripeAt } from "../../guard/timing.ts";
 export function propose(status: CatalogStatus, revision: Revision, now: number): CatalogStatus {
   const { proposed, overtaken = [] } = status;
   const { digest } = revision;
-  const wasServed = (wanted: string): boolean => [status.revision, ...(status.history ?? [])].some((it) => it?.digest === wanted);
+  const wasServed = (wanted: string): boolean =>
+    [status.revision, ...(status.history ?? [])].some((it) => it?.digest === wanted);
   // What was rolled back from must not come back by its age.
   const waiting = [...(proposed && !wasServed(proposed.digest) ? [proposed] : []), ...overtaken];
   const kept = wasServed(digest) ? [] : waiting.slice(waiting.findIndex((it) => it.digest === digest) + 1);
@@ -41,13 +48,16 @@ export function contenderOf(status: CatalogStatus, catalog: Catalog, now: number
  */
 export function trimOvertaken(overtaken: WaitingRevision[] = [], spec: CatalogSpec, now: number): WaitingRevision[] {
   const { publish } = spec;
-  const isNamed = ({ digest }: Revision): boolean => digest === publish.approvedDigest || digest === publish.pinnedDigest;
+  const isNamed = ({ digest }: Revision): boolean =>
+    digest === publish.approvedDigest || digest === publish.pinnedDigest;
   let kept = overtaken.filter((it) => !refusalOf(it, spec));
   while (kept.length > MAX_OVERTAKEN) {
     const spare = kept.filter((it) => !isNamed(it));
     const times = spare.map((it) => ripeAt(it, publish, now));
     const ripe = spare.filter((_, index) => (times[index] ?? 0) <= now);
-    const gaps = times.map((time, index) => ((times[index + 1] ?? 0) > now ? time - (times[index + 1] ?? 0) : Infinity));
+    const gaps = times.map((time, index) =>
+      (times[index + 1] ?? 0) > now ? time - (times[index + 1] ?? 0) : Infinity,
+    );
     const dropped = ripe.length > 1 ? ripe.at(-1) : spare[gaps.indexOf(Math.min(...gaps))];
     kept = kept.filter((it) => it !== dropped);
   }

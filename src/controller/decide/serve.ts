@@ -74,7 +74,8 @@ export function decideServed(given: CatalogStatus, observed: Observed): Served |
   };
 
   const needed = [status.proposed, contender, byRule === "askPolicy" ? revision : undefined];
-  const toAssess = isNew || assessed.always?.kind === "notOffered" ? [] : needed.filter((it) => it !== undefined).filter(has);
+  const toAssess =
+    isNew || assessed.always?.kind === "notOffered" ? [] : needed.filter((it) => it !== undefined).filter(has);
   const isJudged =
     isNew && next && policyOf(spec).policy !== "Automatic" && holdByRule(next, before, catalog) === "askPolicy";
   return {
@@ -93,7 +94,11 @@ interface Setback {
   hold: Hold;
 }
 
-function published(status: CatalogStatus, next: Revision & { impact?: ImpactSummary }, observed: Observed): CatalogStatus {
+function published(
+  status: CatalogStatus,
+  next: Revision & { impact?: ImpactSummary },
+  observed: Observed,
+): CatalogStatus {
   const { catalog, changes, checksNames, now } = observed;
   const judgement = judgementOf(status.revision, next, observed);
   const impact = (judgement === BEING_WORKED_OUT && next.impact) || summaryOf(judgement);
@@ -167,7 +172,9 @@ function missingOf(
 ): Pick<Served, "missing" | "inBackground"> {
   const lacking = (...revisions: (Revision | undefined)[]): Revision[] =>
     revisions.filter((it) => it !== undefined).filter((it) => !isAtHand(it, observed));
-  const needed = [lacking(next, lost ? undefined : revision), lacking(proposed, contender)].find(({ length }) => length > 0);
+  const needed = [lacking(next, lost ? undefined : revision), lacking(proposed, contender)].find(
+    ({ length }) => length > 0,
+  );
   const others = [...overtaken, ...history].filter(({ missing }) => missing);
   return { missing: needed ?? lacking(revision, ...others), inBackground: !needed };
 }

@@ -102,7 +102,9 @@ export class Assessor {
     const { name } = catalog.metadata;
     if (targets.length === 0) return this.forget(name);
     const known = this.#assessments.get(name) ?? [];
-    const wanted = targets.map((to) => known.find((it) => this.#isFor(it, catalog, to)) ?? { catalog, to, askedAt: this.#ports.now() });
+    const wanted = targets.map(
+      (to) => known.find((it) => this.#isFor(it, catalog, to)) ?? { catalog, to, askedAt: this.#ports.now() },
+    );
     this.#assessments.set(name, wanted);
     if (wanted.every(({ result }) => result)) return void this.#pendingSince.delete(name);
     if (!this.#pendingSince.has(name)) this.#pendingSince.set(name, this.#ports.now());

@@ -13,15 +13,20 @@ interface ManagedFields {
 }
 
 function withManagers(catalog: Catalog & { metadata: { managedFields?: ManagedFields[] } }): Catalog {
-  const latestFirst = (catalog.metadata.managedFields ?? []).toSorted((a, b) => (b.time ?? "").localeCompare(a.time ?? ""));
+  const latestFirst = (catalog.metadata.managedFields ?? []).toSorted((a, b) =>
+    (b.time ?? "").localeCompare(a.time ?? ""),
+  );
   const managerOf = (field: string): string | undefined =>
     latestFirst.find(({ fieldsV1 }) => `f:${field}` in (fieldsV1?.["f:spec"]?.["f:publish"] ?? {}))?.manager;
-  return { ...catalog, managers: { approvedDigest: managerOf("approvedDigest"), pinnedDigest: managerOf("pinnedDigest") } };
+  return {
+    ...catalog,
+    managers: { approvedDigest: managerOf("approvedDigest"), pinnedDigest: managerOf("pinnedDigest") },
+  };
 }
 
 export function clusterCatalogs(cluster: Cluster, synced: () => boolean): Catalogs {
   const { api, log } = cluster;
-  const watch = cluster.watch<Catalog>(CATALOGS_PATH, undefined, withManagers);
+  const watch = cluster.watch<Catalog>(CATALOGS_PATH, undefined, { trim: withManagers });
   return {
     synced,
     get: (name) => watch.get(name),

@@ -29,8 +29,12 @@ export class Cluster {
   }
 
   /** A watch that `listed` waits for. */
-  watch<T extends KubeObject>(path: string, selectors?: WatchOptions["selectors"], namesOnly = false): Watch<T> {
-    const watch = new Watch<T>({ api: this.api, path, selectors, namesOnly, log: this.log, signal: this.signal });
+  watch<T extends KubeObject>(
+    path: string,
+    selectors?: WatchOptions["selectors"],
+    keeping: Pick<WatchOptions<T>, "namesOnly" | "trim"> = {},
+  ): Watch<T> {
+    const watch = new Watch<T>({ api: this.api, path, selectors, ...keeping, log: this.log, signal: this.signal });
     this.#lists.push(watch.listed);
     return watch;
   }

@@ -30,7 +30,7 @@ export class NamedObjects {
   constructor(cluster: Cluster, resource: "secrets" | "configmaps") {
     this.#cluster = cluster;
     this.#path = cluster.path(resource);
-    this.#names = cluster.watch(this.#path, undefined, true);
+    this.#names = cluster.watch(this.#path, undefined, { namesOnly: true });
   }
 
   /** Called when an object that was asked for changes, comes or goes. */

@@ -21,7 +21,7 @@ export interface WatchOptions<T = never> {
   /** Keeps only each object's name and version. Not even annotations, in which kubectl leaves a copy of the data. */
   namesOnly?: boolean;
   /** Sees each object before its `managedFields` are dropped, and gives the one to keep. */
-  digest?: (object: T) => T;
+  trim?: (object: T) => T;
   /** The server ends each watch after this long, so one that stays silent for longer has a dead connection. */
   watchSeconds?: number;
   /** Called when `listError` has changed. */
@@ -165,7 +165,7 @@ export class Watch<T extends KubeObject> {
   }
 
   #trimmed(whole: T): T {
-    const object = this.#options.digest?.(whole) ?? whole;
+    const object = this.#options.trim?.(whole) ?? whole;
     const { name, resourceVersion } = object.metadata ?? {};
     delete object.metadata?.managedFields;
     return this.#options.namesOnly ? { ...object, metadata: { name, resourceVersion } } : object;

@@ -31,6 +31,7 @@ export function namedRevisions(catalogs: Catalog[], jobs: Job[]): Map<string, Re
   for (const { metadata, status } of catalogs) add(metadata.uid, [status.revision]);
   for (const { metadata, status } of catalogs) add(metadata.uid, [status.proposed, status.attempt, status.restore]);
   for (const { catalog, key, result } of jobs) add(catalog.uid, [{ key, digest: result?.revision.digest }]);
-  for (const { metadata, status } of catalogs) add(metadata.uid, [...(status.overtaken ?? []), ...(status.history ?? [])]);
+  for (const { metadata, status } of catalogs)
+    add(metadata.uid, [...(status.overtaken ?? []), ...(status.history ?? [])]);
   return named;
 }

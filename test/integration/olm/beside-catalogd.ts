@@ -1,5 +1,8 @@
 // A real API server with the olm-mirror overlay's controller, and a stand-in that serves and reports as catalogd does.
+import { writeFileSync } from "node:fs";
 import { createServer } from "node:https";
+import { join, relative } from "node:path";
+import { temporaryDirectory } from "../../support/catalogs.ts";
 import { startApiServer } from "../../support/api-server.ts";
 import { createCertificate } from "../../support/certificate.ts";
 import { catalogsOn, installManifests, startController } from "../../support/controller.ts";
@@ -10,11 +13,19 @@ import { CLUSTER_CATALOGS, clusterCatalogsOn, overlayFlags } from "./world.ts";
 export const HOST = "catalog-unpacker.catalog-system.svc";
 export const EXTENSIONS = "/apis/olm.operatorframework.io/v1/clusterextensions";
 
-export async function startBesideCatalogd() {
+/** `components` are more of `deploy/components`. */
+export async function startBesideCatalogd(...components) {
   const certificate = await createCertificate([HOST, "127.0.0.1"]);
   const api = await startApiServer();
   await api.kubectl(["create", "-f", "-"], { input: olmObjects(certificate) });
-  await waitFor(() => installManifests(api, "deploy/overlays/olm-mirror").then(() => true));
+  const folder = temporaryDirectory();
+  const from = (path) => relative(folder, join(import.meta.dirname, "../../../deploy", path));
+  const kustomization = {
+    resources: [from("overlays/olm-mirror")],
+    components: components.map((it) => from(`components/${it}`)),
+  };
+  writeFileSync(join(folder, "kustomization.yaml"), JSON.stringify(kustomization));
+  await waitFor(() => installManifests(api, folder).then(() => true));
   const args = await overlayFlags(api, certificate, "catalog-system");
   /** What catalogd serves, by the ClusterCatalog's name. */
   const content = new Map();

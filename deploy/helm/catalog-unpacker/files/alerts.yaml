@@ -34,6 +34,20 @@ spec:
           annotations:
             summary: An update of catalog {{ $labels.catalog }} has awaited approval for a day.
             description: Review it with kubectl catalog diff --catalog {{ $labels.catalog }}
+        - alert: CatalogUpdateHarmful
+          expr: max by (catalog) (catalog_unpacker_revision_held_harmed_extensions) > 0
+          for: 5m
+          labels: { severity: warning }
+          annotations:
+            summary: An update of catalog {{ $labels.catalog }} is held because it would harm installed extensions.
+            description: Review it with kubectl catalog diff --catalog {{ $labels.catalog }}
+        - alert: CatalogRolloutStuck
+          expr: max by (catalog) (catalog_unpacker_rollout_stuck_extensions) > 0
+          for: 15m
+          labels: { severity: warning }
+          annotations:
+            summary: Extensions are stuck after an update of catalog {{ $labels.catalog }}.
+            description: See OLM's errors with kubectl catalog rollout {{ $labels.catalog }} --no-watch
         - alert: CatalogNotOfferedToOLM
           expr: max by (catalog) (catalog_unpacker_catalog_offered_to_olm) == 0
           for: 30m
