@@ -2,11 +2,13 @@ import type { Catalog } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
 import { messageOf } from "../../api/failure.ts";
 import type { Rollout } from "../../api/status.ts";
+import type { KnownAccount } from "../../guard/account.ts";
 import { rolloutOf } from "../../guard/rollout.ts";
+import { uses } from "../../guard/survey.ts";
 import { stableJson } from "../../runtime/stable-json.ts";
 import { WorkQueue } from "../../runtime/work-queue.ts";
 import type { Ports } from "../reconciler.ts";
-import type { Accountant } from "./accountant.ts";
+import { type AccountChange, type Accountant, statesOf } from "./accountant.ts";
 import { placeReader } from "./read.ts";
 
 const RETRY_MS = 10_000;
@@ -17,6 +19,8 @@ interface Following {
   rollout?: Rollout;
   /** Whether the account has changed since. */
   isOutdated: boolean;
+  /** How often it has. */
+  changes: number;
 }
 
 /** Works out in the background how each unfinished rollout stands. */
@@ -36,8 +40,11 @@ export class Follower {
       onError: (name, error) => ports.log.error({ catalog: name }, `cannot follow a rollout: ${messageOf(error)}`),
       signal,
     });
-    accountant.onChange(() => {
+    accountant.onChange((change) => {
+      const account = accountant.current();
       for (const [name, following] of this.#followed) {
+        if (change !== "everything" && account.kind === "known" && !bearsOn(name, change, account)) continue;
+        following.changes++;
         following.isOutdated = true;
         this.#queue.add(name);
       }
@@ -56,7 +63,7 @@ export class Follower {
     if (!digest) return this.forget(name);
     const known = this.#followed.get(name);
     if (known?.uid === uid && known.digest === digest) return;
-    this.#followed.set(name, { uid, digest, isOutdated: true });
+    this.#followed.set(name, { uid, digest, isOutdated: true, changes: 0 });
     this.#queue.add(name);
   }
 
@@ -69,13 +76,26 @@ export class Follower {
     const [following, catalog] = [this.#followed.get(name), this.#ports.catalogs.get(name)];
     if (!following || account.kind !== "known") return undefined;
     if (catalog?.status.revision?.digest !== following.digest) return RETRY_MS;
+    const { changes } = following;
     const rollout = await rolloutOf({ ...account, read: placeReader(this.#ports) }, listingOf(catalog));
     if (!rollout) return RETRY_MS;
-    Object.assign(following, { rollout, isOutdated: this.#accountant.current() !== account });
+    this.#accountant.current();
+    Object.assign(following, { rollout, isOutdated: following.changes !== changes });
     if (following.isOutdated) this.#queue.add(name);
     else if (isNews(rollout, this.#ports.catalogs.get(name)?.status.rollout)) this.#requeue(name);
     return undefined;
   }
+}
+
+/** Whether an extension of that Catalog has changed, or a catalog that one of them uses. */
+function bearsOn(name: string, change: Exclude<AccountChange, "everything">, account: KnownAccount): boolean {
+  const feed = account.feeds.find((each) => each.name === name);
+  const catalogs = [...statesOf(change.offers), ...statesOf(change.feeds)];
+  if (!feed || catalogs.some((each) => each.name === name)) return true;
+  return (
+    statesOf(change.extensions).some((extension) => uses(extension, feed)) ||
+    (catalogs.length > 0 && account.extensions.some((it) => uses(it, feed) && catalogs.some((each) => uses(it, each))))
+  );
 }
 
 /** One that is finished may only have been waiting for OLM to have the revision. */

@@ -41,7 +41,9 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "crane"))("the olm-mirror overlay
 
   const put = (name, records) => putObject(api, "ConfigMap", name, { data: { "c.json": canonicalLines(records) } });
   const offered = async (name, reason) =>
-    (await catalogs.until(name, (_, { OfferedToOLM }) => OfferedToOLM?.reason === reason)).conditions.at(-1);
+    (await catalogs.until(name, (_, { OfferedToOLM }) => OfferedToOLM?.reason === reason)).conditions.find(
+      ({ type }) => type === "OfferedToOLM",
+    );
   const held = async (records, check = () => true) =>
     (await catalogs.until("main", ({ proposed }) => proposed?.digest === revisionOf(records) && check(proposed)))
       .proposed;
@@ -92,7 +94,14 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "crane"))("the olm-mirror overlay
 
   test.each(HARMFUL)("an update that %s is held", async (_, records, { name }) => {
     await put("main", records);
-    expect((await held(records)).impact).toEqual({ verdict: "Harmful", affected: 1, harmed: 1, names: [name] });
+    expect((await held(records)).impact).toEqual({
+      verdict: "Harmful",
+      affected: 1,
+      harmed: 1,
+      names: [name],
+      harms: [expect.any(String)],
+      catalogOnly: true,
+    });
   });
 
   test("it goes out once its extension is gone, and approve waits until catalogd has a revision", async () => {

@@ -168,7 +168,7 @@ describe("decide, when a Job has uploaded", () => {
     ...replicated,
     assessed: { standing: { kind: "offered" }, verdicts: new Map(verdicts), pendingSince },
   });
-  const impact = (kind, harmed = []) => assessed([[changesKey(OLD, NEW), { kind, affected: ["e"], harmed }]]);
+  const impact = (kind, harmed = []) => assessed([[changesKey(OLD, NEW), { kind, affected: ["e"], harmed, why: "" }]]);
   const GUARDED = { policy: "Guarded" };
   function observed(publish, facts) {
     const base = {
@@ -213,7 +213,7 @@ describe("decide, when a Job has uploaded", () => {
     const { status, actions } = decide(observed(publish, facts));
     const kinds = actions
       .map(({ kind }) => kind)
-      .filter((kind) => !["resolve", "assess", "forgetTransfers"].includes(kind));
+      .filter((kind) => !["resolve", "assess", "follow", "forgetTransfers"].includes(kind));
     expect([status.revision.digest, ...kinds]).toEqual(expected);
   });
 });

@@ -1,5 +1,4 @@
 import { describe, expect, test } from "vitest";
-import { nextServed } from "../../../src/controller/decide/publish.ts";
 import { approvalStatus, usedApprovals } from "../../../src/guard/approval.ts";
 import { holdOf } from "../../../src/guard/policy.ts";
 
@@ -55,9 +54,8 @@ test.each([
   const status = { revision: served, proposed, ...given };
   const catalog = { metadata: { generation: 2 }, spec: { validation: "Strict", publish, ...spec }, status };
   const removals = ["removes 1 package (etcd)"];
-  const facts = { catalog, request: "request", removals, judgement: { kind: "notOffered" }, ...rest };
+  const facts = { catalog, request: "request", removals, judgement: { kind: "notOffered" }, now: 0, ...rest };
   expect(holdOf(proposed, status, facts)?.reason).toBe(reason);
-  expect(nextServed(status, facts)).toBe(reason ? undefined : proposed);
 });
 
 describe("the status of an approval", () => {

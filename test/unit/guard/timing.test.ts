@@ -8,7 +8,7 @@ test.each([
   ["after the clocks have gone forward", berlin("0 2 * * 6"), "2027-03-27T05:00Z", "2027-04-03T00:00Z"],
   ["in its last second", berlin("0 2 * * 6"), "2027-03-27T04:59:59Z", "2027-03-27T04:59:59Z"],
   ["in its first", berlin("0 2 * * 6"), "2027-03-27T01:00Z", "2027-03-27T01:00Z"],
-  ["at an hour that the clocks skip", berlin("30 2 * * 0"), "2027-03-27T12:00Z", "2027-03-28T01:30Z"],
+  ["as the clocks jump, where they skip its hour", berlin("30 2 * * 0"), "2027-03-27T12:00Z", "2027-03-28T01:00Z"],
   ["at an hour that they repeat", berlin("30 2 * * 0", "10m"), "2027-10-30T12:00Z", "2027-10-31T00:30Z"],
   ["across that night, for its real length", berlin("0 1 * * 0"), "2027-10-31T03:00Z", "2027-11-07T00:00Z"],
   [

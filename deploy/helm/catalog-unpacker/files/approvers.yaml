@@ -44,7 +44,7 @@ spec:
     - expression: "!variables.hasDecided || variables.user in ['', request.userInfo.username]"
       messageExpression: "'spec.publish.decision.user must be your own name, ' + request.userInfo.username + ', or absent'"
       reason: Forbidden
-    - expression: >-
+    - expression: |-
         !variables.isApprover || (
           [dyn(object.spec), dyn(oldObject.spec)].all(spec, spec.all(field, field == 'publish' ||
             dyn(object.spec)[?field] == dyn(oldObject.spec)[?field])) &&
@@ -55,7 +55,7 @@ spec:
             dyn(object.metadata)[?field] == dyn(oldObject.metadata)[?field]))
       message: an approver may only approve, roll back and unpin; any other change needs the role catalog-unpacker-admin
       reason: Forbidden
-    - expression: >-
+    - expression: |-
         !variables.isApprover ||
         [['approvedDigest', 'approvedDigest'], ['approvalRound', 'approvedDigest'], ['pinnedDigest', 'pinnedDigest']].all(pair,
           !(pair[0] in variables.publish) || variables.publish[?pair[0]] == variables.before[?pair[0]] ||

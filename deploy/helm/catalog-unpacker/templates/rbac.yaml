@@ -79,11 +79,13 @@ rules:
   - { apiGroups: [catalogd.operatorframework.io], resources: [catalogs/content], verbs: [get] }
   - { apiGroups: [""], resources: [services/proxy], resourceNames: ["https:catalog-unpacker:443"], verbs: [get] }
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [catalog-unpacker-content], verbs: [create] }
+  {{- if and $feedsOlm (eq $role "admin") }}
+  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get] }
+  {{- end }}
   {{- if $feedsOlm }}
   - { apiGroups: [""], resources: [services/proxy], resourceNames: ["https:catalogd-service:443"], verbs: [get] }
   {{- end }}
   {{- if and $feedsOlm (eq $role "admin") }}
-  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get] }
   - { apiGroups: [olm.operatorframework.io], resources: [clustercatalogs, clusterextensions], verbs: [list] }
   - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-installed], verbs: [get] }
   {{- end }}
