@@ -25,6 +25,8 @@ export interface PackageGraph {
   deprecations: Deprecation[];
   /** The lists of `GROUP/VERSION/KIND` that its bundles provide, by their hash, because most bundles share one. */
   apis?: Record<string, string[]>;
+  /** The distinct properties of its bundles, without embedded objects and CSV metadata. */
+  properties?: [type: string, json: string][];
   /** What is wrong with a record that OLM cannot load. It then resolves no extension of the package. */
   malformed?: string;
 }
@@ -34,6 +36,8 @@ export interface BundleGraph extends BundleTraits {
   hash: string;
   version?: string;
   release?: string;
+  /** Places in the package's `properties`, in the record's order. */
+  properties?: number[];
 }
 
 /** What a bundle means to a cluster. A field is absent where the bundle has nothing of the kind. */

@@ -1,4 +1,4 @@
-import { isFields } from "../../fbc/read/canonical.ts";
+import { isFields } from "../../fbc/read/fields.ts";
 import { hashOf, stableJson } from "../../runtime/hash.ts";
 
 export const MAXIMA = ["maximum", "maxLength", "maxItems", "maxProperties"] as const;

@@ -2,7 +2,7 @@
 import * as z from "zod";
 import { Failure } from "../../api/failure.ts";
 import { DEFAULT_LIMITS, formatSize } from "../../fbc/limits.ts";
-import { isFields } from "../../fbc/read/canonical.ts";
+import { isFields } from "../../fbc/read/fields.ts";
 import { refusalOf } from "../../fbc/read/refusal.ts";
 import { parseYaml } from "../../fbc/read/yaml.ts";
 import { printable, quote } from "../../runtime/wording.ts";

@@ -1,6 +1,6 @@
 import type { Finding } from "../../api/content.ts";
 import { quote } from "../../runtime/wording.ts";
-import { type ChannelEntry, headsOf, type PackageGraph } from "../graph/graph.ts";
+import { type ChannelEntry, headsOf, type PackageGraph, PropertyTable } from "../graph/graph.ts";
 import { byBytes, byName } from "../order.ts";
 import type { RecordKeys } from "../read/record.ts";
 import { highestFirst } from "../versions/version.ts";
@@ -91,6 +91,7 @@ export function withGraph(name: string, members: Member[]): CheckedPackage {
   const apis = sorted.flatMap(({ traits, apis }) =>
     traits?.apisHash && apis ? [[traits.apisHash, apis] as const] : [],
   );
+  const table = new PropertyTable();
   const graph: PackageGraph = {
     name,
     hash: hashOf(
@@ -103,9 +104,17 @@ export function withGraph(name: string, members: Member[]): CheckedPackage {
     channels: [...channels.values()]
       .map(({ name, hash, entries = [] }) => ({ name, hash, head: highestHead(entries, bundles), entries }))
       .sort(byName),
-    bundles: sorted.map(({ name, hash, version, release, traits }) => ({ name, hash, version, release, ...traits })),
+    bundles: sorted.map(({ name, hash, version, release, traits, properties }) => ({
+      name,
+      hash,
+      version,
+      release,
+      ...traits,
+      properties: table.add(properties),
+    })),
     deprecations: others.flatMap(({ deprecations = [] }) => deprecations),
     apis: apis.length > 0 ? Object.fromEntries(apis) : undefined,
+    properties: table.properties.length > 0 ? table.properties : undefined,
     malformed: read.flatMap(loadErrorsOf)[0],
   };
   const channel = graph.channels.find((each) => each.name === graph.defaultChannel) ?? graph.channels[0];

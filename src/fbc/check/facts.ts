@@ -1,6 +1,6 @@
-import type { BundleTraits, ChannelEntry, Deprecation } from "../graph/graph.ts";
+import type { BundleTraits, ChannelEntry, Deprecation, JsonProperty } from "../graph/graph.ts";
 import type { Limits } from "../limits.ts";
-import type { Fields } from "../read/canonical.ts";
+import type { Fields } from "../read/fields.ts";
 import type { RecordKeys } from "../read/record.ts";
 import { quote } from "../../runtime/wording.ts";
 import { checkBundle, readShape } from "./bundle.ts";
@@ -18,6 +18,7 @@ export interface Facts {
   release?: string;
   traits?: BundleTraits;
   apis?: string[];
+  properties?: JsonProperty[];
   deprecations?: Deprecation[];
   broken?: [rule: Rule, predicate: string][];
 }

@@ -60,7 +60,7 @@ function firstOfEach(
   return firsts;
 }
 
-export function isKnownSchema({ schema }: RecordKeys): boolean {
+export function isKnownSchema({ schema }: Pick<RecordKeys, "schema">): boolean {
   return ["olm.package", "olm.channel", "olm.bundle", "olm.deprecations"].includes(schema);
 }
 

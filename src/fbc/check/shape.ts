@@ -1,6 +1,6 @@
 import { isBase64 } from "../read/base64.ts";
-import { isFields } from "../read/canonical.ts";
-import { fieldOf, kindOf } from "../read/record.ts";
+import { kindOf } from "../read/record.ts";
+import { fieldOf, isFields } from "../read/fields.ts";
 import { clip, printable } from "../../runtime/wording.ts";
 
 /**

@@ -1,6 +1,7 @@
 import { stableJson } from "../../runtime/hash.ts";
 import { embeddedCsv } from "../describe/csv.ts";
-import type { BundleTraits } from "../graph/graph.ts";
+import { canonicalJson } from "../read/canonical.ts";
+import type { BundleTraits, JsonProperty } from "../graph/graph.ts";
 import { hashOf } from "./hash.ts";
 import { type bundleRecord, gvkProperty } from "./schemas.ts";
 import { anything, flag, listOf, struct, text } from "./shape.ts";
@@ -8,6 +9,7 @@ import { anything, flag, listOf, struct, text } from "./shape.ts";
 type Bundle = ReturnType<typeof bundleRecord>;
 
 const DEPENDENCIES = new Set(["olm.package.required", "olm.gvk.required", "olm.constraint"]);
+const BULKY = new Set(["olm.bundle.object", "olm.csv.metadata"]);
 const TOLD_APART = new Set([...DEPENDENCIES, "olm.package", "olm.gvk", "olm.csv.metadata"]);
 
 const installation = struct({
@@ -15,7 +17,7 @@ const installation = struct({
   apiServiceDefinitions: struct({ owned: listOf(anything) }),
 });
 
-export function traitsOf(bundle: Bundle): { traits: BundleTraits; apis?: string[] } {
+export function traitsOf(bundle: Bundle): { traits: BundleTraits; apis?: string[]; properties: JsonProperty[] } {
   const { image, relatedImages, properties } = bundle;
   const apis = sortedSet(properties.filter(({ type }) => type === "olm.gvk").map(({ value }) => apiOf(value)));
   const dependencies = properties.filter(({ type }) => DEPENDENCIES.has(type));
@@ -34,6 +36,9 @@ export function traitsOf(bundle: Bundle): { traits: BundleTraits; apis?: string[
       ...installationOf(bundle),
     },
     apis: apis.length > 0 ? apis : undefined,
+    properties: properties
+      .filter(({ type }) => !BULKY.has(type))
+      .map(({ type, value }) => [type, canonicalJson(value)]),
   };
 }
 

@@ -4,8 +4,7 @@ import type { Rule } from "../check/rules.ts";
 import { bundleRecord, gvkProperty, requiredPackageProperty } from "../check/schemas.ts";
 import { anything, listOf, struct } from "../check/shape.ts";
 import { compileGlob } from "./glob.ts";
-import type { Fields } from "../read/canonical.ts";
-import { fieldOf } from "../read/record.ts";
+import { fieldOf, type Fields } from "../read/fields.ts";
 import { firstFew, quote } from "../../runtime/wording.ts";
 
 /** What a record means to the filter's warnings. A need is `package "NAME"` or `API "GROUP/VERSION/KIND"`. */

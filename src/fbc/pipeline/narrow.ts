@@ -2,7 +2,7 @@ import type { Finding } from "../../api/content.ts";
 import { packageOf } from "../check/checker.ts";
 import { type Cut, cutPackage, listOf, type Outline, type Selection } from "../filter/cut/package.ts";
 import { fateOf } from "../filter/cut/records.ts";
-import type { Fields } from "../read/canonical.ts";
+import type { Fields } from "../read/fields.ts";
 import { quote } from "../../runtime/wording.ts";
 import { type RecordFacts, type RunFacts, readBatch } from "./batch.ts";
 

@@ -1,11 +1,6 @@
 import { isBase64, LONG_TEXT } from "./base64.ts";
+import { type Fields, isFields } from "./fields.ts";
 import { byBytes } from "../order.ts";
-
-export type Fields = Record<string, unknown>;
-
-export function isFields(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 export class Unwritable extends Error {
   readonly obstacle: "depth" | "size" | "number";
@@ -114,6 +109,16 @@ export class CanonicalWriter {
     }
     this.#length += this.#buffer.write(text, this.#length, encoding);
   }
+}
+
+/** A small value as it stands in a record that the writer has taken. */
+export function canonicalJson(value: unknown): string {
+  if (typeof value === "string") return stringOf(value);
+  if (Array.isArray(value)) return `[${value.map(canonicalJson).join(",")}]`;
+  if (!isFields(value)) return typeof value === "number" ? numberOf(value) : JSON.stringify(value ?? null);
+  const fields = withValidKeys(value);
+  const keys = Object.keys(fields).sort(byBytes);
+  return `{${keys.map((key) => `${stringOf(key)}:${canonicalJson(fields[key])}`).join(",")}}`;
 }
 
 /** Go reads half a surrogate pair as U+FFFD. */

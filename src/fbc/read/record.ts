@@ -1,6 +1,7 @@
 import type { Limits } from "../limits.ts";
 import { clip, printable, quote } from "../../runtime/wording.ts";
-import { type CanonicalWriter, type Fields, isFields, Unwritable, wellFormed } from "./canonical.ts";
+import { type CanonicalWriter, Unwritable, wellFormed } from "./canonical.ts";
+import { fieldOf, type Fields, fold, isFields } from "./fields.ts";
 import { decode } from "./encoding.ts";
 import { parseJson } from "./json.ts";
 import { lineAt, OR_IGNORE, pastLimit, Refused } from "./refusal.ts";
@@ -39,21 +40,6 @@ export function kindOf(value: unknown): string {
   if (value === null) return "null";
   if (typeof value === "object") return Array.isArray(value) ? "a list" : "a mapping";
   return typeof value === "string" ? "text" : `a ${typeof value}`;
-}
-
-function fold(key: string): string {
-  return key.toUpperCase().toLowerCase();
-}
-
-/** Finds a field's key whatever its case, as Go does. */
-export function keyFor(fields: Fields, name: string): string | undefined {
-  if (Object.hasOwn(fields, name)) return name;
-  return Object.keys(fields).find((other) => other.length === name.length && fold(other) === fold(name));
-}
-
-export function fieldOf(fields: Fields, name: string): unknown {
-  const key = keyFor(fields, name);
-  return key === undefined ? undefined : fields[key];
 }
 
 /** The package that a record belongs to, or empty. It never throws, so that a filter can drop a faulty record. */

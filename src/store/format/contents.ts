@@ -22,7 +22,7 @@ export type FileName = (typeof FILES)[number];
  * Raise a file's version when what it says of the same records changes. Stored revisions then have it made again.
  * A manifest that gives none has version 1.
  */
-export const VERSIONS: Versions = { graphs: 2 };
+export const VERSIONS: Versions = { graphs: 3 };
 
 export type Versions = Partial<Record<FileName, number>>;
 

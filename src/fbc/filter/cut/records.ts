@@ -1,7 +1,7 @@
 import type { Facts } from "../../check/facts.ts";
 import type { Deprecation } from "../../graph/graph.ts";
-import type { Fields } from "../../read/canonical.ts";
-import { keyFor, type RecordKeys } from "../../read/record.ts";
+import type { RecordKeys } from "../../read/record.ts";
+import { type Fields, keyFor } from "../../read/fields.ts";
 import type { Cut } from "./package.ts";
 
 export type Fate = "keep" | "drop" | ((fields: Fields) => Fields);
