@@ -9,7 +9,14 @@ import { isFailure } from "./plan.ts";
 import type { Hop, Reach, Side } from "./side.ts";
 
 export type Harm =
-  "Unresolvable" | "ImageChanged" | "CatalogChanged" | "Downgrade" | "ApiRemoved" | "RegistryChanged" | BundleHarm;
+  | "Unresolvable"
+  | "Stranded"
+  | "ImageChanged"
+  | "CatalogChanged"
+  | "Downgrade"
+  | "ApiRemoved"
+  | "RegistryChanged"
+  | BundleHarm;
 
 export interface Change {
   extension: Extension;
@@ -131,7 +138,7 @@ function registryChange({ before, starts, will }: Compared): string | undefined 
   return `${quote(to.name)} is in the registry ${quote(registryOf(to.image))}, but the package has come from ${firstFew([...used].map(quote))}`;
 }
 
-function registryOf(image: string): string {
+export function registryOf(image: string): string {
   const [first = "", ...rest] = image.split("/");
   return rest.length > 0 && (/[.:]/.test(first) || first === "localhost") ? first.toLowerCase() : "docker.io";
 }

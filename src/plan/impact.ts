@@ -2,7 +2,7 @@ import { matchedBy, type OlmCatalog, type UnreadableCatalog, unreadableFor } fro
 import type { Extension } from "./extension.ts";
 import { type Harm, harmsOf } from "./harms.ts";
 import type { ExtensionPlan } from "./plan.ts";
-import { type Leg, legKey } from "./route.ts";
+import { type Installer, type Leg, legKey } from "./route.ts";
 import { Side } from "./side.ts";
 import { type WayRound, wayRoundOf } from "./way-round.ts";
 
@@ -38,7 +38,7 @@ export interface Impact {
 
 /** The legs that OLM may take an extension along, before and after a change. */
 export interface ChangedRoute {
-  extension: Extension;
+  extension: Installer;
   /** As the catalogs alone give it. It is among the impact's extensions only if they show a difference. */
   impact: ExtensionImpact;
   was: Leg[];
@@ -125,7 +125,7 @@ function impactOn(earlier: Setting, { extension, catalogs }: Setting, mustSettle
   };
 }
 
-function isSamePlan(a: ExtensionPlan, b: ExtensionPlan): boolean {
+export function isSamePlan(a: ExtensionPlan, b: ExtensionPlan): boolean {
   const [first, second] = [a, b].map(({ steps, outcome, catalog, warnings }) =>
     JSON.stringify([steps, outcome, catalog, warnings]),
   );

@@ -4,7 +4,10 @@ import { explain, warningsOf } from "./explain.ts";
 import type { Extension } from "./extension.ts";
 import { type Resolution, resolve } from "./resolve.ts";
 
-export type Outcome = "UpToDate" | "Upgrades" | "Installs" | "NoBundle" | "Ambiguous" | "Unsupported" | "Refused";
+const FAILURES = ["NoBundle", "Ambiguous", "Unsupported", "Refused", "Unsatisfiable", "Stranded"] as const;
+
+/** `NotNeeded` is for a dependency that OLM v0 installs on only one side of a change. */
+export type Outcome = "UpToDate" | "Upgrades" | "Installs" | "NotNeeded" | (typeof FAILURES)[number];
 
 export interface Step {
   bundle: string;
@@ -27,16 +30,31 @@ export interface ExtensionPlan {
   warnings: string[];
   /** What OLM says of it now, if it is failing. */
   error?: string;
+  /** Whether OLM v0 waits for someone to approve each InstallPlan. */
+  isManual?: true;
   /** Whether OLM is at work on it now. */
   isRollingOut?: true;
   /** It uses a catalog that could not be read, or its own state is in doubt. The message says which. */
   incomplete?: true;
 }
 
+/** What OLM v0 does in a namespace. */
+export interface NamespacePlan {
+  namespace: string;
+  outcome: "UpToDate" | "Changes" | "Unsatisfiable" | "Endless" | "Unknown";
+  /** Each is one InstallPlan. */
+  rounds: { package: string; bundle: string; catalog: string; channel: string; replaces: string }[][];
+  message: string;
+  /** Set where OLM picks at random between this and other courses. */
+  contested?: true;
+}
+
 export interface Plan {
   /** Set when it has been decided not to look inside bundles. */
   catalogOnly?: true;
   extensions: ExtensionPlan[];
+  /** With Subscriptions, which are also among the extensions. */
+  namespaces?: NamespacePlan[];
   incomplete?: true;
   unreadable?: UnreadableCatalog[];
 }
@@ -78,7 +96,7 @@ export function planOf(extension: Extension, catalogs: readonly OlmCatalog[], re
 }
 
 export function isFailure(outcome: Outcome): boolean {
-  return outcome === "NoBundle" || outcome === "Ambiguous" || outcome === "Unsupported" || outcome === "Refused";
+  return FAILURES.some((failure) => failure === outcome);
 }
 
 function outcomeOf({ installed }: Extension, { steps, end }: Resolution): Outcome {

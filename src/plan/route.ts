@@ -1,4 +1,4 @@
-import type { KnownBundle } from "./extension.ts";
+import type { Extension, KnownBundle } from "./extension.ts";
 import { describe } from "./known-bundles.ts";
 import type { Hop, Side } from "./side.ts";
 
@@ -9,6 +9,15 @@ export interface Leg {
   /** Its place among the plan's steps. Absent for one that the plan does not show, as from a step that is withdrawn. */
   step?: number;
 }
+
+/** A ClusterExtension or a Subscription, as far as it bears on how its bundles are applied. */
+export interface Installer extends Pick<Extension, "name" | "package" | "account" | "skipsPreflight" | "isBoxcutter"> {
+  /** Absent where it is not known. */
+  installMode?: string;
+  isV0?: true;
+}
+
+export type Route = [installer: Installer, legs: Leg[]];
 
 /** The plan's own steps in order, and then the other hops that change an image. */
 export function legsOf(runs: KnownBundle | undefined, { resolution }: Side, hops: Hop[]): Leg[] {

@@ -37,7 +37,10 @@ export function assumingInstalled(extension: GivenExtension, catalogs: readonly 
   return end.kind === "settled" ? { ...extension, installed: reached } : extension;
 }
 
-export function runTrials(trials: readonly Trial[]): Impact & Coverage {
+/** The impact on OLM v0's Subscriptions, and how many there are. */
+export type OnSubscriptions = Impact & { total: number };
+
+export function runTrials(trials: readonly Trial[], v0?: OnSubscriptions): Impact & Coverage {
   const impacts = trials.map(({ extension, earlier = extension, before, after, mustSettle = false }) => {
     // OLM keeps what is installed while no catalog is selected, but no longer repairs or upgrades it.
     const isCutOff = hasPackage(earlier, before) && usedBy(extension, after).length === 0;
@@ -47,18 +50,18 @@ export function runTrials(trials: readonly Trial[]): Impact & Coverage {
       mustSettle || isCutOff,
     );
   });
-  return withCoverage(joinImpacts(impacts), trials);
+  return withCoverage(joinImpacts(v0 ? [...impacts, v0] : impacts), trials, v0?.total);
 }
 
 /** An extension that was not checked makes the impact unknown if the change may bear on it, or if all are such. */
-export function withCoverage(impact: Impact, trials: readonly Trial[]): Impact & Coverage {
+export function withCoverage(impact: Impact, trials: readonly Trial[], subscriptions = 0): Impact & Coverage {
   const harmed = new Set(impact.extensions.filter(isHarmed).map(({ name }) => name));
   const gaps = trials.flatMap((trial) => {
     const { name } = trial.extension;
     const gap = harmed.has(name) ? undefined : gapOf(trial);
     return gap ? { name, ...gap } : [];
   });
-  const total = trials.length - gaps.length;
+  const total = trials.length - gaps.length + subscriptions;
   const doubts: Doubt[] = gaps.flatMap(({ name, reason, matters }) => (matters ? { extension: name, reason } : []));
   if (total === 0)
     doubts.push({ reason: trials.length > 0 ? "no extension could be checked" : "no extension was found" });

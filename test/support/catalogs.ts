@@ -41,7 +41,7 @@ function bundleRecord(name, version) {
 
 /** The images of those bundles exist nowhere, so a Catalog that offers them to OLM must not look inside. */
 export const withoutBundles = (spec) =>
-  spec.olm ? { ...spec, publish: { inspectBundles: false, ...spec.publish } } : spec;
+  spec.olm || spec.catalogSource ? { ...spec, publish: { inspectBundles: false, ...spec.publish } } : spec;
 
 /** A valid package: its `olm.package`, a `stable` channel in which each version replaces the one before, and its bundles. */
 export function packageRecords(name, versions = ["1.0.0"]) {

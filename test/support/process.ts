@@ -39,6 +39,7 @@ export function startCli(args, { env, pullsBundles = args.some((word) => word.st
 export async function startServe(args, options) {
   const server = startCli(["serve", "--listen=127.0.0.1:0", ...args], options);
   server.url = await server.until(() => /listening on (\S+)\/catalogs/.exec(server.stderr)?.[1]);
+  server.grpc = /gRPC is at (\S+)/.exec(server.stderr)?.[1];
   server.status = async (name) => {
     const response = await fetch(`${server.url}/catalogs/${name}`);
     return response.ok ? (await response.json()).status : undefined;
