@@ -3,6 +3,7 @@ import type { Logger } from "pino";
 import { messageOf } from "../api/failure.ts";
 import type { Limits } from "../fbc/limits.ts";
 import type { Catalogs } from "../ports/catalogs.ts";
+import type { Installation } from "../ports/installation.ts";
 import type { Jobs } from "../ports/jobs.ts";
 import { COMMIT, VERSION } from "../runtime/build.ts";
 import type { Store } from "../store/store.ts";
@@ -34,6 +35,7 @@ export interface HandlerParts {
   authorizer: Authorizer;
   limits: Limits;
   peerTimeoutMs: number;
+  readCatalogSource?: Installation["readCatalogSource"];
   /** Absent when they have a port of their own. */
   probes?: Probes;
   page?: AnswerPage;
@@ -74,6 +76,20 @@ function refuse(response: ServerResponse, refusal: HttpError, target: Target | u
   sendJson(response, status, answer.body, answer.headers);
 }
 
+/** The CLI cannot reach another CatalogSource's gRPC, since the API server's proxy speaks only HTTP/1.1. */
+async function sendSource(
+  response: ServerResponse,
+  key: string,
+  { authorizer, readCatalogSource }: HandlerParts,
+): Promise<void> {
+  if (!readCatalogSource) throw noSuchRoute();
+  await authorizer.requireToken(response.req, key);
+  const graphs = await readCatalogSource(key).catch((error: unknown) => {
+    throw new HttpError(502, messageOf(error));
+  });
+  sendJson(response, 200, { graphs });
+}
+
 function dispatch(response: ServerResponse, target: Target, parts: HandlerParts): Promise<void> {
   const { route, parameters } = target;
   switch (route.name) {
@@ -92,6 +108,8 @@ function dispatch(response: ServerResponse, target: Target, parts: HandlerParts)
     case "bundle":
       checkParameters(target);
       return sendBundle(response, route, parameters, parts);
+    case "source":
+      return sendSource(response, route.key, parts);
     case "registry":
     case "manifests":
     case "blobs":

@@ -11,6 +11,7 @@ import type { Peers } from "../ports/peers.ts";
 import type { Revisions } from "../ports/revisions.ts";
 import type { Store } from "../store/store.ts";
 import { Content } from "./content/content.ts";
+import type { GrpcAddress, GrpcListener } from "./grpc/listener.ts";
 import { type HandlerParts, handleRequest } from "./handler.ts";
 import { Authorizer } from "./http/authorization.ts";
 import { type DownloadLimits, Downloads } from "./http/downloads.ts";
@@ -29,6 +30,7 @@ export interface ServiceOptions {
   peers?: Peers;
   /** The image refs that a Catalog's mirror names, which stay pullable. Undefined while that cannot be told. */
   mirroredRefs?: (catalog: Catalog) => string[] | undefined;
+  readCatalogSource?: HandlerParts["readCatalogSource"];
   readDefaults: () => ReadDefaults;
   limits: Limits;
   metrics: Registry;
@@ -54,6 +56,7 @@ export interface Service {
   revisions: Revisions;
   bundles: Bundles;
   listen(address: Address & { tls?: Certificate }): Promise<{ port: number }>;
+  listenForGrpc(address: GrpcAddress): Promise<{ port: number }>;
   /** Applies to new connections. */
   setCertificate(certificate: Certificate): void;
   close(): Promise<void>;
@@ -65,6 +68,7 @@ export function createService(options: ServiceOptions): Service {
   const { sweepGraceMs = 30_000, scrubMs = 6 * 3600_000 } = options;
   const { idleTimeoutMs = 60_000, peerTimeoutMs = 8000, drainMs = 20_000 } = options;
   const listeners: Listener[] = [];
+  const grpcListeners: GrpcListener[] = [];
   let closing: Promise<void> | undefined;
 
   const authorizer = new Authorizer(options);
@@ -86,7 +90,7 @@ export function createService(options: ServiceOptions): Service {
 
   async function close(): Promise<void> {
     const stopped = upkeep.stop();
-    await Promise.all(listeners.map((listener) => listener.close(drainMs)));
+    await Promise.all([...listeners, ...grpcListeners].map((listener) => listener.close(drainMs)));
     await Promise.all([copies.close(), stopped]);
     await store.settled();
   }
@@ -100,6 +104,11 @@ export function createService(options: ServiceOptions): Service {
       listener.server.on("error", (error) => log.error({ cause: error.message }, "cannot accept a connection"));
       listeners.push(listener);
       return { port };
+    },
+    async listenForGrpc(address) {
+      const listener = await (await import("./grpc/listener.ts")).listenForGrpc(address, parts);
+      grpcListeners.push(listener);
+      return { port: listener.port };
     },
     setCertificate(certificate) {
       for (const listener of listeners) listener.setCertificate(certificate);

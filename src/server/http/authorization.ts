@@ -45,7 +45,11 @@ export class Authorizer {
   /** Wherever tokens can be checked, it takes one even for an open catalog. */
   async requireKnownReader(request: IncomingMessage, catalog: Catalog): Promise<void> {
     if (this.protects(catalog) || !this.#access) return this.requireReader(request, catalog);
-    const permission = await this.#readPermission(request, catalog);
+    return this.requireToken(request, catalog.metadata.name);
+  }
+
+  async requireToken(request: IncomingMessage, name: string): Promise<void> {
+    const permission = await this.#permission(request, (access, token) => access.mayRead(token, name));
     if (permission === "allowed") return;
     throw new HttpError(
       permission === "forbidden" ? 403 : 401,

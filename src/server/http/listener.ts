@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
-import type { Socket } from "node:net";
+import type { Server, Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { codeOf, Failure, messageOf } from "../../api/failure.ts";
 
@@ -26,7 +26,7 @@ const SERVER_OPTIONS = {
 const FAREWELL_MS = 1000;
 const DRAIN_POLL_MS = 20;
 
-export async function bind(server: http.Server, { host, port }: Address): Promise<number> {
+export async function bind(server: Server, { host, port }: Address): Promise<number> {
   try {
     await once(server.listen({ host, port }), "listening");
   } catch (error) {

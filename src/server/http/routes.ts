@@ -34,6 +34,7 @@ export type Route =
   | BundleRoute
   | PeerRoute
   | { name: "peer-bundles"; uid: string }
+  | { name: "source"; key: string }
   | RegistryRoute
   | { name: "ui"; path: string }
   | { name: "healthz" | "readyz" | "metrics" };
@@ -109,6 +110,7 @@ function routeOf([root, name, ...rest]: string[]): Route | undefined {
   }
   if (!name) return undefined;
   if (root === "catalogs") return catalogRoute(name, rest);
+  if (root === "sources" && rest.length === 1) return { name: "source", key: `${name}/${rest[0]}` };
   if (root === "uploads" && rest.length === 0) return { name: "upload", catalog: name };
   if (root === "peers" && name === "bundles" && rest[0]) return { name: "peer-bundles", uid: rest[0] };
   if (root === "peers" && name === "revisions" && rest[0]) {

@@ -53,7 +53,7 @@ export class Copies implements Revisions {
     return outcome === "stored" ? "here" : outcome === "absent" ? "absent" : "unknown";
   }
 
-  async graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]> {
+  async graphs(id: RevisionId, packages?: ReadonlySet<string>): Promise<PackageGraph[]> {
     const graphs: PackageGraph[] = [];
     if (!(await this.#require(id)).has("graphs")) await this.#parts.store.rebuild(id);
     for await (const graph of graphsOf(await this.#require(id), packages)) graphs.push(graph);
