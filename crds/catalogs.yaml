@@ -487,7 +487,7 @@ spec:
                         - Guarded
                         - Manual
                     scope:
-                      description: With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Installed if the policy is omitted too, and otherwise Catalog.
+                      description: With Installed, and spec.olm or spec.catalogSource, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Installed if the policy is omitted too, and otherwise Catalog.
                       type: string
                       enum:
                         - Catalog
@@ -656,7 +656,7 @@ spec:
                       minimum: 0
                       maximum: 20
                 readAccess:
-                  description: Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access or, without that, RBAC for what was fetched with credentials and has no olm, and otherwise Open.
+                  description: Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access or, without that, RBAC for what was fetched with credentials and has neither olm nor catalogSource, and otherwise Open.
                   type: string
                   enum:
                     - Open
@@ -671,6 +671,34 @@ spec:
                       type: integer
                       minimum: -2147483648
                       maximum: 2147483647
+                catalogSource:
+                  description: When present, the Catalog is offered to OLM v0 as a CatalogSource. It needs the olm-v0 overlay, and Open reads.
+                  type: object
+                  properties:
+                    name:
+                      description: What Subscriptions name as their source. When omitted, the Catalog's name.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
+                          message: must be the name of an object in the controller's namespace, with no namespace before it
+                    namespace:
+                      description: The one namespace that sees it. When omitted, OLM's global namespace, whose sources all see.
+                      type: string
+                      maxLength: 253
+                      x-kubernetes-validations:
+                        - rule: self.matches(r'''^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*$''')
+                          message: must be the name of an object in the controller's namespace, with no namespace before it
+                    priority:
+                      default: 0
+                      description: Orders the catalogs that offer a dependency; higher wins.
+                      type: integer
+                      minimum: -2147483648
+                      maximum: 2147483647
+                    displayName:
+                      description: What consoles call it.
+                      type: string
+                      maxLength: 256
                 suspend:
                   description: Stop resolving and polling the source. What is served stays served.
                   type: boolean
@@ -679,6 +707,8 @@ spec:
               x-kubernetes-validations:
                 - rule: '!has(self.olm) || !has(self.readAccess) || self.readAccess != ''RBAC'''
                   message: olm cannot be used with readAccess RBAC, because OLM sends no token; remove one of the two
+                - rule: '!has(self.catalogSource) || !has(self.readAccess) || self.readAccess != ''RBAC'''
+                  message: catalogSource cannot be used with readAccess RBAC, because OLM sends no token; remove one of the two
               description: What to fetch, and when to publish it.
             status:
               type: object
@@ -1711,8 +1741,12 @@ spec:
                           type: integer
                           minimum: -2147483648
                           maximum: 2147483647
+                        catalogSource:
+                          description: The name, namespace and priority of its spec.catalogSource then.
+                          type: string
+                          maxLength: 4096
                         needsApproval:
-                          description: Set when only an approval ends the hold, as after an edit of either.
+                          description: Set when only an approval ends the hold, as after an edit of any of these.
                           type: boolean
                       required:
                         - labels
@@ -2141,8 +2175,12 @@ spec:
                             type: integer
                             minimum: -2147483648
                             maximum: 2147483647
+                          catalogSource:
+                            description: The name, namespace and priority of its spec.catalogSource then.
+                            type: string
+                            maxLength: 4096
                           needsApproval:
-                            description: Set when only an approval ends the hold, as after an edit of either.
+                            description: Set when only an approval ends the hold, as after an edit of any of these.
                             type: boolean
                         required:
                           - labels
@@ -2691,7 +2729,7 @@ spec:
                     - used
                     - round
                 offering:
-                  description: Whether the served revision may become a ClusterCatalog. Present with spec.olm, unless the policy is Automatic.
+                  description: Whether the served revision may become a ClusterCatalog or a CatalogSource. Absent under the policy Automatic.
                   type: object
                   properties:
                     digest:
@@ -2702,6 +2740,13 @@ spec:
                       description: The image that a ClusterCatalog of this name serves, until it is this Catalog's.
                       type: string
                       maxLength: 4096
+                    catalogSource:
+                      description: The CatalogSource that it was judged as, and the one that this replaces.
+                      type: string
+                      maxLength: 4096
+                    withoutMirror:
+                      description: Set when it was judged with no spec.olm.
+                      type: boolean
                     approved:
                       description: Whether an approval or a pin has cleared it.
                       type: boolean
@@ -2782,13 +2827,21 @@ spec:
                           type: integer
                           minimum: -2147483648
                           maximum: 2147483647
+                        catalogSource:
+                          description: The name, namespace and priority of its spec.catalogSource then.
+                          type: string
+                          maxLength: 4096
                         needsApproval:
-                          description: Set when only an approval ends the hold, as after an edit of either.
+                          description: Set when only an approval ends the hold, as after an edit of any of these.
                           type: boolean
                       required:
                         - labels
                   required:
                     - digest
+                catalogSource:
+                  description: With spec.catalogSource, the NAMESPACE/NAME that Subscriptions name.
+                  type: string
+                  maxLength: 4096
                 resolution:
                   description: The outcome of resolving the source last time.
                   type: object

@@ -12,6 +12,7 @@ const CHART_COPIES = [
   "monitoring/alerts.yaml",
   "monitoring/service-monitor.yaml",
   "network-policy/policies.yaml",
+  "olm-v0/olm-v0.yaml",
 ].map((path) => `deploy/components/${path}`);
 
 const MARKER = "<!-- The rest is generated from src/api by `npm run generate`. -->";

@@ -1,4 +1,5 @@
 import type { Catalog } from "./catalog.ts";
+import type { CatalogSourceSpec } from "./spec.ts";
 import type { CatalogStatus } from "./status.ts";
 import { withFilters } from "./shared-filters.ts";
 
@@ -16,19 +17,21 @@ export interface CatalogListing {
   status: CatalogStatus;
   /** With `spec.olm`: what OLM ranks it and selects it by. */
   olm?: { priority: number; labels: Record<string, string> };
+  catalogSource?: CatalogSourceSpec;
   /** Present where its spec has opted out. */
   inspectBundles?: false;
 }
 
 export function listingOf({
   metadata: { name, labels = {} },
-  spec: { olm, publish },
+  spec: { olm, catalogSource, publish },
   status,
 }: Catalog): CatalogListing {
   return {
     name,
     status: withFilters(status),
     ...(olm && { olm: { priority: olm.priority, labels } }),
+    ...(catalogSource && { catalogSource }),
     ...(publish.inspectBundles === false && { inspectBundles: false }),
   };
 }

@@ -1,6 +1,6 @@
 import type { Catalog } from "./catalog.ts";
 import type { ExactSource } from "./source.ts";
-import type { ReadAccess } from "./spec.ts";
+import { isForOlm, type ReadAccess } from "./spec.ts";
 import { keptRevisions } from "./status.ts";
 
 /** The service account, in the controller's namespace, whose token the shipped roles may get to read any catalog. */
@@ -20,7 +20,9 @@ export interface ReadDefaults {
 export function isProtected({ spec, status }: Catalog, { access, hasLogins = false }: ReadDefaults): boolean {
   const chosen = spec.readAccess ?? access;
   if (chosen) return chosen === "RBAC";
-  return !spec.olm && keptRevisions(status).some(({ resolvedSource }) => tookCredentials(resolvedSource, hasLogins));
+  return (
+    !isForOlm(spec) && keptRevisions(status).some(({ resolvedSource }) => tookCredentials(resolvedSource, hasLogins))
+  );
 }
 
 function tookCredentials({ image, git, http }: ExactSource, hasLogins: boolean): boolean {

@@ -102,7 +102,7 @@ const publish = z.strictObject({
     .enum(["Catalog", "Installed"])
     .optional()
     .describe(
-      "With Installed and spec.olm, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Installed if the policy is omitted too, and otherwise Catalog.",
+      "With Installed, and spec.olm or spec.catalogSource, Guarded holds only what harms an installed extension, and Manual only what affects one. When omitted, Installed if the policy is omitted too, and otherwise Catalog.",
     ),
   approvedDigest: digest
     .optional()
@@ -153,6 +153,15 @@ const olm = z.strictObject({
   priority: z.int32().default(0).describe("Breaks ties between catalogs that offer the same package; higher wins."),
 });
 
+const catalogSource = z.strictObject({
+  name: objectName.optional().describe("What Subscriptions name as their source. When omitted, the Catalog's name."),
+  namespace: objectName
+    .optional()
+    .describe("The one namespace that sees it. When omitted, OLM's global namespace, whose sources all see."),
+  priority: z.int32().default(0).describe("Orders the catalogs that offer a dependency; higher wins."),
+  displayName: z.string().max(256).optional().describe("What consoles call it."),
+});
+
 const fields = z.strictObject({
   source: source.describe("Where the catalog comes from. Set exactly the member that type names."),
   variablesFrom: z
@@ -172,31 +181,52 @@ const fields = z.strictObject({
   readAccess: readAccess
     .optional()
     .describe(
-      "Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access or, without that, RBAC for what was fetched with credentials and has no olm, and otherwise Open.",
+      "Open lets anyone who reaches the Service read. RBAC needs a token that may get catalogs/content. When omitted, the install's --default-read-access or, without that, RBAC for what was fetched with credentials and has neither olm nor catalogSource, and otherwise Open.",
     ),
   olm: olm
     .optional()
     .describe(
       "When present, the Catalog is offered to OLM v1 as a ClusterCatalog of the same name. It needs the olm-mirror or olm-v1 overlay, and Open reads.",
     ),
+  catalogSource: catalogSource
+    .optional()
+    .describe(
+      "When present, the Catalog is offered to OLM v0 as a CatalogSource. It needs the olm-v0 overlay, and Open reads.",
+    ),
   suspend: z.boolean().optional().describe("Stop resolving and polling the source. What is served stays served."),
 });
 
-export const catalogSpec = withRules(fields, {
-  message: "olm cannot be used with readAccess RBAC, because OLM sends no token; remove one of the two",
-  cel: "!has(self.olm) || !has(self.readAccess) || self.readAccess != 'RBAC'",
-  holds: (spec) => spec.olm === undefined || spec.readAccess !== "RBAC",
-});
+export const catalogSpec = withRules(
+  fields,
+  {
+    message: "olm cannot be used with readAccess RBAC, because OLM sends no token; remove one of the two",
+    cel: "!has(self.olm) || !has(self.readAccess) || self.readAccess != 'RBAC'",
+    holds: (spec) => spec.olm === undefined || spec.readAccess !== "RBAC",
+  },
+  {
+    message: "catalogSource cannot be used with readAccess RBAC, because OLM sends no token; remove one of the two",
+    cel: "!has(self.catalogSource) || !has(self.readAccess) || self.readAccess != 'RBAC'",
+    holds: (spec) => spec.catalogSource === undefined || spec.readAccess !== "RBAC",
+  },
+);
 
 export type CatalogSpec = z.infer<typeof catalogSpec>;
 export type PackageFilter = z.infer<typeof packageFilter>;
 export type ReadAccess = z.infer<typeof readAccess>;
 
+export type CatalogSourceSpec = z.infer<typeof catalogSource>;
+
 type Publish = CatalogSpec["publish"];
 
+/** Whether it asks to be offered to either OLM. */
+export function isForOlm({ olm, catalogSource }: Pick<CatalogSpec, "olm" | "catalogSource">): boolean {
+  return olm !== undefined || catalogSource !== undefined;
+}
+
 /** The policy in force. What reaches OLM is guarded unless its spec says otherwise. */
-export function policyOf({ publish, olm }: CatalogSpec): Required<Pick<Publish, "policy" | "scope">> {
-  const isDefault = publish.policy === undefined && olm !== undefined;
+export function policyOf(spec: CatalogSpec): Required<Pick<Publish, "policy" | "scope">> {
+  const { publish } = spec;
+  const isDefault = publish.policy === undefined && isForOlm(spec);
   return {
     policy: publish.policy ?? (isDefault ? "Guarded" : "Automatic"),
     scope: publish.scope ?? (isDefault ? "Installed" : "Catalog"),

@@ -88,10 +88,11 @@ const harmHold = z.object({
     .describe("The extensions that must be gone, or resolve without harm. Never served over HTTP."),
   labels: z.record(z.string(), z.string()).describe("The Catalog's labels when the harm was seen."),
   priority: z.int32().optional().describe("Its spec.olm.priority then."),
+  catalogSource: text.optional().describe("The name, namespace and priority of its spec.catalogSource then."),
   needsApproval: z
     .boolean()
     .optional()
-    .describe("Set when only an approval ends the hold, as after an edit of either."),
+    .describe("Set when only an approval ends the hold, as after an edit of any of these."),
 });
 
 const offering = z.object({
@@ -99,6 +100,8 @@ const offering = z.object({
   replaces: text
     .optional()
     .describe("The image that a ClusterCatalog of this name serves, until it is this Catalog's."),
+  catalogSource: text.optional().describe("The CatalogSource that it was judged as, and the one that this replaces."),
+  withoutMirror: z.boolean().optional().describe("Set when it was judged with no spec.olm."),
   approved: z.boolean().optional().describe("Whether an approval or a pin has cleared it."),
   unchecked: z
     .boolean()
@@ -210,8 +213,9 @@ export const catalogStatus = z.object({
   offering: offering
     .optional()
     .describe(
-      "Whether the served revision may become a ClusterCatalog. Present with spec.olm, unless the policy is Automatic.",
+      "Whether the served revision may become a ClusterCatalog or a CatalogSource. Absent under the policy Automatic.",
     ),
+  catalogSource: text.optional().describe("With spec.catalogSource, the NAMESPACE/NAME that Subscriptions name."),
   resolution: z
     .object({
       request: hash.describe("A hash of the source and the filter."),

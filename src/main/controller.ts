@@ -44,6 +44,9 @@ export interface ControllerFlags {
   defaultReadAccess?: ReadAccess;
   olm?: boolean;
   olmMirror?: boolean;
+  /** OLM v0's global namespace. */
+  olmV0?: string;
+  grpcListen: ListenAddress;
   checkedNames?: boolean;
   globalPullSecret?: SecretName;
   credentialHelper?: Record<string, string>;
@@ -105,11 +108,13 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   const { defaultReadAccess, maxJobs, limits } = flags;
   const url = flags.url ?? (pod ? serviceUrl(flags) : ownUrl);
   const onMirrorChange = (name: string): void => controller.reconcile(name);
-  const { adapter, installation } = feedOlm({ flags, cluster, ports, url, metrics, onMirrorChange }) ?? {};
+  const feeding = feedOlm({ flags, cluster, ports, url, metrics, onMirrorChange });
+  const { adapter, installation } = feeding;
   // catalogd pulls a mirror's image from our own Service, whatever address readers are given.
   const registry = adapter && new URL(serviceUrl(flags)).host;
   const service = createService({
     mirroredRefs: adapter && ((catalog) => adapter.mirroredRefs(catalog)),
+    readCatalogSource: installation?.readCatalogSource,
     store,
     catalogs,
     jobs,
@@ -134,7 +139,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     installation,
     checksNames: flags.checkedNames,
     address: () => ({ url, registry, caBundle: certificate.current.ca }),
-    mirrorStateOf: (catalog) => adapter?.mirrorStateOf(catalog),
+    mirrorStateOf: feeding.stateOf,
     maxJobs,
     env,
     scratch,
@@ -150,6 +155,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
   try {
     await service.listen({ ...flags.listen, tls: certificate.current });
     await Promise.race([ports.synced, aborted(stop)]);
+    if (flags.olmV0 !== undefined) await service.listenForGrpc({ ...flags.grpcListen, catalogs: "withCatalogSource" });
     onReady();
     log.info({ url, version: VERSION, commit: COMMIT }, "serving");
     // With the pod's UID, a container that crashed takes its own lease back at once.
@@ -157,7 +163,7 @@ async function runReplica({ flags, cluster, ports, store, metrics, onReady, stop
     await lease.campaign((term) => {
       ports.lead(term);
       controller.lead(term);
-      adapter?.lead(term);
+      feeding.lead(term);
       term.addEventListener("abort", () => void children.removeAll());
     }, stop);
   } finally {

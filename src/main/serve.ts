@@ -24,6 +24,7 @@ import { type ListenAddress, localAuthority } from "./listen-address.ts";
 
 export interface ServeFlags {
   listen: ListenAddress;
+  grpcListen?: ListenAddress;
   maxJobs: number;
   logLevel: string;
   filename?: string;
@@ -101,6 +102,10 @@ async function serve(
   try {
     const { port } = await service.listen(flags.listen);
     url = `http://${localAuthority({ ...flags.listen, port })}`;
+    if (flags.grpcListen) {
+      const grpc = await service.listenForGrpc({ ...flags.grpcListen, catalogs: "all" });
+      log.info(`gRPC is at ${localAuthority({ ...flags.grpcListen, ...grpc })}`);
+    }
     log.info(`listening on ${url}/catalogs`);
     log.info(`the web page is at ${url}/ui/?token=${pass.token}`);
     printContentUrls(catalogs, url);

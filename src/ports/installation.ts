@@ -11,15 +11,19 @@ export interface Installation {
   remember(memory: Memory): Promise<void>;
   /** Reads some packages of a ClusterCatalog that catalogd serves. */
   readCatalogd?: (place: CatalogdPlace, packages: ReadonlySet<string>) => Promise<PackageGraph[]>;
+  /** Reads a CatalogSource, named `NAMESPACE/NAME`, over gRPC. */
+  readCatalogSource?: (key: string) => Promise<PackageGraph[]>;
   surroundings: Surroundings;
   onChange(listener: () => void): void;
 }
 
-/** Whether a Catalog with `spec.olm` has reached OLM, and why not. */
+/** Whether a Catalog that is meant for OLM has reached it, and why not. */
 export interface MirrorState {
   holds: boolean;
   reason: string;
   message: string;
   /** The served revision when it was judged. */
   digest?: string;
+  /** `NAMESPACE/NAME` of the CatalogSource that it asks for. */
+  catalogSource?: string;
 }

@@ -14,8 +14,8 @@ export interface Revisions {
   has(id: RevisionId): Promise<boolean>;
   /** Fetches it from a peer if need be. */
   obtain(id: RevisionId): Promise<Copy>;
-  /** Those of the named packages that the revision has. */
-  graphs(id: RevisionId, packages: ReadonlySet<string>): Promise<PackageGraph[]>;
+  /** Those of the named packages that the revision has, or all. */
+  graphs(id: RevisionId, packages?: ReadonlySet<string>): Promise<PackageGraph[]>;
   /** Resolves once a second volume holds it, or at once when no other replica is ready. */
   replicate(id: RevisionId): Promise<void>;
   /** The digest of its image's manifest. Undefined when this replica cannot serve the image now. */

@@ -29,7 +29,7 @@ const template = (values, namespace, chart = CHART) =>
 /** By kind and name, without what only one of the two tools needs. Lists of named things have no order. */
 function objectsOf(text) {
   const tidy = (key, value) => {
-    if (key === "helm.sh/resource-policy" || key.endsWith("/feeds-olm")) return undefined;
+    if (key === "helm.sh/resource-policy" || key.includes("/feeds-olm")) return undefined;
     if (key === "annotations" && JSON.stringify(value, tidy) === "{}") return undefined;
     return key === "volumes" ? value.toSorted((a, b) => a.name.localeCompare(b.name)) : value;
   };
@@ -49,8 +49,10 @@ describe.skipIf(!hasTools("helm", "kubectl"))("the chart", () => {
     [["ha", "monitoring", "network-policy"], { replicas: 2, monitoring: true, networkPolicy: true }],
     [["ephemeral", "openshift"], { persistence: { enabled: false }, openshift: true }],
     [["olm-mirror", "approvers"], { olm: "mirror", approvers: true }],
-    [["olm-mirror", "openshift"], { olm: "mirror", openshift: true }],
+    [["olm-mirror", "olm-v0", "openshift"], { olm: "mirror", olmV0: true, openshift: true }],
+    [["olm-v0", "ha"], { olmV0: true, replicas: 2 }],
     [["monitoring", "olm-v1"], { olm: "takeover", monitoring: true }],
+    [["olm-v0", "olm-v1"], { olm: "takeover", olmV0: true }],
   ])("renders what the components %j do", async (components, values) => {
     const directory = temporaryDirectory();
     const from = (path) => relative(directory, join(root, "deploy", path));

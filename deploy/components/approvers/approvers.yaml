@@ -14,6 +14,9 @@ rules:
   - { apiGroups: [""], resources: [serviceaccounts/token], resourceNames: [catalog-unpacker-content], verbs: [create] }
   - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-installed], verbs: [get] }
   - { apiGroups: [olm.operatorframework.io], resources: [clustercatalogs, clusterextensions], verbs: [list] }
+  - apiGroups: [operators.coreos.com]
+    resources: [catalogsources, subscriptions, clusterserviceversions, operatorgroups]
+    verbs: [list]
   - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get] }
 ---
 apiVersion: admissionregistration.k8s.io/v1

@@ -32,3 +32,14 @@ patches:
                   sources:
                     - secret: {name: catalog-unpacker-olm-tls}
                     - configMap: {name: openshift-service-ca.crt, items: [{key: service-ca.crt, path: ca.crt}]}
+  - target: { kind: StatefulSet, annotationSelector: catalogd.operatorframework.io/feeds-olm-v0=true }
+    patch: |
+      apiVersion: apps/v1
+      kind: StatefulSet
+      metadata: {name: catalog-unpacker}
+      spec:
+        template:
+          spec:
+            containers:
+              - name: controller
+                env: [{name: GLOBAL_CATALOG_NAMESPACE, value: openshift-marketplace}]

@@ -31,6 +31,10 @@ podAnnotations: {}
 
 # How Catalogs with spec.olm reach OLM v1: none, mirror (beside catalogd) or takeover (in its place).
 olm: none
+# Whether Catalogs with spec.catalogSource reach OLM v0.
+olmV0: false
+# Its global namespace. When empty, olm, or openshift-marketplace with openshift.
+globalCatalogNamespace: ""
 # Leaves the user and groups to OpenShift, and takes the certificate for OLM from its service CA.
 openshift: false
 # For a namespace that denies traffic by default. A takeover always has them.

@@ -11,6 +11,7 @@ import type { Installation } from "../../ports/installation.ts";
 import type { Cluster } from "../client/cluster.ts";
 import { type KubeObject, Watch } from "../client/watch.ts";
 import { decodeMemory, encodeMemory, MEMORY_CONFIG_MAP } from "./memory.ts";
+import type { ClusterV0 } from "./olm-v0.ts";
 import { clusterSurroundings } from "./surroundings.ts";
 
 const STALL_MS = 15_000;
@@ -18,13 +19,14 @@ const KEPT_GRAPH_CHARACTERS = 8 * 2 ** 20;
 
 interface Parts {
   cluster: Cluster;
-  olm: Olm;
+  olm: Olm | undefined;
+  v0: ClusterV0 | undefined;
   /** The CA of our own certificate, which also signs catalogd's. */
   authority(): string | undefined;
 }
 
 export function clusterInstallation(parts: Parts): Installation {
-  const { cluster, olm } = parts;
+  const { cluster, olm, v0: olmV0 } = parts;
   const { api, log, signal } = cluster;
   const listeners: (() => void)[] = [];
   let objects: OlmObjects | undefined;
@@ -33,14 +35,18 @@ export function clusterInstallation(parts: Parts): Installation {
     for (const listener of listeners) listener();
   };
   const watching = { api, onListed: changed, log, signal };
-  const extensions = new Watch<KubeObject>({ ...watching, path: `/apis/${OLM_API_VERSION}/clusterextensions` });
+  const extensions = olm && new Watch<KubeObject>({ ...watching, path: `/apis/${OLM_API_VERSION}/clusterextensions` });
   const path = cluster.path("configmaps");
   const selectors = { fieldSelector: `metadata.name=${MEMORY_CONFIG_MAP}` };
   const configMaps = new Watch<V1ConfigMap>({ ...watching, path, selectors });
-  for (const source of [extensions, olm, configMaps]) source.onChange(changed);
+  for (const source of [extensions, olm, configMaps]) source?.onChange(changed);
+  olmV0?.onObjectChange(changed);
 
   function read(): OlmObjects {
-    if (extensions.isMissing) return { kind: "absent" };
+    const v0 = olmV0?.objects();
+    if (v0 && "why" in v0) return { kind: "unreadable", why: v0.why };
+    if (!olm || !extensions || extensions.isMissing)
+      return v0 ? { kind: "listed", memory: {}, v0 } : { kind: "absent" };
     const errors = {
       ClusterExtensions: extensions.listError,
       ClusterCatalogs: olm.listError(),
@@ -50,7 +56,7 @@ export function clusterInstallation(parts: Parts): Installation {
     if (error) return { kind: "unreadable", why: `cannot list ${kind}: ${messageOf(error)}` };
     try {
       const memory = decodeMemory(configMaps.get(MEMORY_CONFIG_MAP));
-      return { kind: "listed", extensions: extensions.list(), clusterCatalogs: olm.list(), memory };
+      return { kind: "listed", extensions: extensions.list(), clusterCatalogs: olm.list(), memory, v0 };
     } catch (damage) {
       return { kind: "unreadable", why: messageOf(damage) };
     }
@@ -68,6 +74,7 @@ export function clusterInstallation(parts: Parts): Installation {
       );
     },
     readCatalogd: catalogdReader(parts),
+    readCatalogSource: olmV0 && ((key) => olmV0.read(key)),
     // The rest is for warnings, which a status does not have.
     surroundings: { crd: clusterSurroundings(api).crd },
     onChange: (listener) => listeners.push(listener),

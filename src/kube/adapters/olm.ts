@@ -70,17 +70,20 @@ export function clusterOlm(cluster: Cluster, takeover?: Takeover): Olm {
       services?.onChange(() => listener());
       void listed.then(() => listener());
     },
-    async write(write) {
-      try {
-        await send(api, write);
-      } catch (error) {
-        // 500 is how the API server reports a webhook that does not answer.
-        if (!(error instanceof ApiError) || (error.isTransient && error.status !== 500)) throw error;
-        const outdated = "target" in write ? ["Conflict", "NotFound"] : ["AlreadyExists"];
-        if (!outdated.includes(error.reason ?? "")) throw new WriteRefused(error.message);
-      }
-    },
+    write: (write) => writing(send(api, write), !("target" in write)),
   };
+}
+
+/** Tells a refusal from a write that was merely outdated, and from one that may pass when it is tried again. */
+export async function writing(request: Promise<unknown>, isCreation: boolean): Promise<void> {
+  try {
+    await request;
+  } catch (error) {
+    // 500 is how the API server reports a webhook that does not answer.
+    if (!(error instanceof ApiError) || (error.isTransient && error.status !== 500)) throw error;
+    const outdated = isCreation ? ["AlreadyExists"] : ["Conflict", "NotFound"];
+    if (!outdated.includes(error.reason ?? "")) throw new WriteRefused(error.message);
+  }
 }
 
 function send(api: KubeApi, write: Write): Promise<unknown> {

@@ -10,7 +10,7 @@ const LIST_TIMEOUT_MS = 60_000;
 const RETRIES = { firstMs: 250, longestMs: 5000 };
 
 export interface KubeObject {
-  metadata?: { name?: string; resourceVersion?: string; managedFields?: unknown };
+  metadata?: { name?: string; namespace?: string; resourceVersion?: string; managedFields?: unknown };
 }
 
 export interface WatchOptions<T = never> {
@@ -18,6 +18,8 @@ export interface WatchOptions<T = never> {
   /** The collection, such as `/api/v1/namespaces/x/pods`. */
   path: string;
   selectors?: { labelSelector?: string; fieldSelector?: string };
+  /** Whether objects go by `NAMESPACE/NAME`. */
+  isAcrossNamespaces?: boolean;
   /** Keeps only each object's name and version. Not even annotations, in which kubectl leaves a copy of the data. */
   namesOnly?: boolean;
   /** Sees each object before its `managedFields` are dropped, and gives the one to keep. */
@@ -121,7 +123,7 @@ export class Watch<T extends KubeObject> {
       const path = this.#pathWith({ limit: String(PAGE_SIZE), continue: page?.metadata.continue ?? "" });
       const headers = this.#accepting("PartialObjectMetadataList");
       page = await this.#limited(LIST_TIMEOUT_MS, (signal) => this.#options.api.get<Page<T>>(path, signal, headers));
-      for (const object of page.items ?? []) objects.set(nameOf(object), this.#trimmed(object));
+      for (const object of page.items ?? []) objects.set(this.#keyOf(object), this.#trimmed(object));
     } while (page.metadata.continue);
 
     const before = this.#objects;
@@ -153,11 +155,16 @@ export class Watch<T extends KubeObject> {
   }
 
   #apply(object: T, deleted: boolean): void {
-    const known = this.#objects.get(nameOf(object));
+    const key = this.#keyOf(object);
+    const known = this.#objects.get(key);
     if (known && isNewer(known.metadata?.resourceVersion, object.metadata?.resourceVersion)) return;
-    if (deleted) this.#objects.delete(nameOf(object));
-    else this.#objects.set(nameOf(object), this.#trimmed(object));
+    if (deleted) this.#objects.delete(key);
+    else this.#objects.set(key, this.#trimmed(object));
     this.#announce(object);
+  }
+
+  #keyOf({ metadata: { name = "", namespace } = {} }: T): string {
+    return this.#options.isAcrossNamespaces ? `${namespace}/${name}` : name;
   }
 
   #accepting(kind: string): Record<string, string> {
@@ -193,10 +200,6 @@ export class Watch<T extends KubeObject> {
       this.#options.signal.removeEventListener("abort", abort);
     }
   }
-}
-
-function nameOf(object: KubeObject): string {
-  return object.metadata?.name ?? "";
 }
 
 function isNewer(version: string | undefined, than: string | undefined): boolean {

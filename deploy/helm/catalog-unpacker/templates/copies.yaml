@@ -4,6 +4,9 @@
 {{- if gt (int .Values.replicas) 1 }}
 {{- include "catalog-unpacker.copy" (list . "disruption-budget.yaml") }}
 {{- end }}
+{{- if .Values.olmV0 }}
+{{- include "catalog-unpacker.copy" (list . "olm-v0.yaml") }}
+{{- end }}
 {{- if .Values.approvers }}
 {{- include "catalog-unpacker.copy" (list . "approvers.yaml") }}
 {{- end }}

@@ -89,6 +89,10 @@ rules:
   - { apiGroups: [olm.operatorframework.io], resources: [clustercatalogs, clusterextensions], verbs: [list] }
   - { apiGroups: [""], resources: [configmaps], resourceNames: [catalog-unpacker-installed], verbs: [get] }
   {{- end }}
+  {{- if and $.Values.olmV0 (eq $role "admin") }}
+  - { apiGroups: [operators.coreos.com], resources: [catalogsources, subscriptions, clusterserviceversions, operatorgroups], verbs: [list] }
+  - { apiGroups: [apiextensions.k8s.io], resources: [customresourcedefinitions], verbs: [get] }
+  {{- end }}
 {{- end }}
 ---
 apiVersion: v1

@@ -68,6 +68,9 @@ spec:
             - --olm
             - --url=https://catalogd-service.{{ .Release.Namespace }}.svc
             {{- end }}
+            {{- if .Values.olmV0 }}
+            - --olm-v0=$(GLOBAL_CATALOG_NAMESPACE)
+            {{- end }}
             {{- if .Values.approvers }}
             - --checked-names
             {{- end }}
@@ -84,6 +87,10 @@ spec:
             - {{ quote . }}
             {{- end }}
           env:
+            {{- if .Values.olmV0 }}
+            - name: GLOBAL_CATALOG_NAMESPACE
+              value: {{ .Values.globalCatalogNamespace | default (ternary "openshift-marketplace" "olm" .Values.openshift) | quote }}
+            {{- end }}
             - name: POD_NAME
               valueFrom: { fieldRef: { fieldPath: metadata.name } }
             - name: POD_NAMESPACE
@@ -94,6 +101,9 @@ spec:
             {{- end }}
             {{- end }}
           ports:
+            {{- if .Values.olmV0 }}
+            - { name: grpc, containerPort: 50051 }
+            {{- end }}
             - { name: https, containerPort: 8443 }
             - { name: metrics, containerPort: 8081 }
           readinessProbe:
