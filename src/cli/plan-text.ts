@@ -107,9 +107,10 @@ function notesOf({ name, before, after, harms, reasons }: ExtensionImpact): stri
   );
 }
 
-function outcomeOf({ outcome, incomplete, error }: ExtensionPlan): Cell {
+function outcomeOf({ outcome, incomplete, error, isManual, steps }: ExtensionPlan): Cell {
   if (error && !isFailure(outcome)) return { text: `${outcome},Stuck`, colour: "red" };
   if (incomplete) return { text: `${outcome}?`, colour: "yellow" };
+  if (isManual && steps.length > 0 && !isFailure(outcome)) return { text: `${outcome},Manual`, colour: "yellow" };
   return outcome === "UpToDate" ? outcome : { text: outcome, colour: isFailure(outcome) ? "red" : "green" };
 }
 
@@ -120,10 +121,10 @@ function pathOf({ steps }: ExtensionPlan): string | undefined {
   return versions.join(" -> ") || undefined;
 }
 
-function shortPlan({ outcome, steps }: ExtensionPlan): string {
+function shortPlan({ outcome, steps, isManual }: ExtensionPlan): string {
   const last = steps.at(-1)?.version;
   if (!last) return outcome;
-  return `${outcome} ${isFailure(outcome) ? "after " : outcome === "Upgrades" ? "to " : ""}${last}`;
+  return `${outcome} ${isFailure(outcome) ? "after " : outcome === "Upgrades" ? "to " : ""}${last}${isManual ? " (Manual)" : ""}`;
 }
 
 function unreadableLines(verdict: string, unreadable: UnreadableCatalog[]): string {

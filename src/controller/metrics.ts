@@ -2,6 +2,7 @@ import { Counter, Gauge, Histogram, type Registry } from "prom-client";
 import type { Catalog } from "../api/catalog.ts";
 import { durationMs } from "../api/fields.ts";
 import { pollIntervalOf } from "../api/source.ts";
+import { isForOlm } from "../api/spec.ts";
 import { type CatalogStatus, conditionOf, OFFERED, ROLLED_OUT } from "../api/status.ts";
 import type { Catalogs } from "../ports/catalogs.ts";
 import type { Resolved } from "./resolve/resolver.ts";
@@ -55,8 +56,10 @@ export class ControllerMetrics {
     gauge("queue_depth", "Catalogs that wait to be reconciled.", () => this.term?.queueDepth() ?? 0);
     perCatalog("catalog_ready", "1 when the Catalog is Ready.", (catalog) => holds(catalog, "Ready"));
     perCatalog("catalog_serving", "1 when readers get a revision.", (catalog) => holds(catalog, "Serving"));
-    perCatalog("catalog_offered_to_olm", "1 when OLM has the served revision of a Catalog with spec.olm.", (catalog) =>
-      catalog.spec.olm ? holds(catalog, OFFERED) : undefined,
+    perCatalog(
+      "catalog_offered_to_olm",
+      "1 when OLM has the served revision of a Catalog that is meant for it.",
+      (catalog) => (isForOlm(catalog.spec) ? holds(catalog, OFFERED) : undefined),
     );
     perCatalog("revision_held", "1 while a revision awaits approval.", (catalog) => Number(!!heldOf(catalog)));
     perCatalog("revision_held_since_timestamp_seconds", "Since when some revision has been held.", (catalog) => {

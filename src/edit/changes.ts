@@ -1,7 +1,7 @@
 import type { Catalog } from "../api/catalog.ts";
 import { listingOf } from "../api/content.ts";
 import { findRevision, shortDigest } from "../api/revisions.ts";
-import type { CatalogSpec } from "../api/spec.ts";
+import { type CatalogSpec, isForOlm } from "../api/spec.ts";
 import { type CatalogStatus, conditionOf, type Revision, waitingRevisions } from "../api/status.ts";
 import { roundToApprove, usedApprovals } from "../guard/approval.ts";
 import { refusalOf } from "../guard/policy.ts";
@@ -121,7 +121,7 @@ export function unpinning({ metadata, spec, status: { proposed } }: Catalog): Ch
 /** Once the revision is served: whether OLM has it too. */
 function offerOutcome({ spec, status }: Catalog): Outcome {
   const offer = conditionOf(status, "OfferedToOLM");
-  if (!spec.olm || offer?.status === "True") return "done";
+  if (!isForOlm(spec) || offer?.status === "True") return "done";
   if (!offer) return "waiting";
   const message = `the revision is served, but OLM does not have it: ${offer.message}`;
   return NEEDS_A_PERSON.has(offer.reason) ? { failure: message } : { waitingFor: message };

@@ -16,7 +16,7 @@ export function lastHeld({ proposed, offering }: CatalogStatus): Held | undefine
 
 /**
  * A hold for harm ends only on proof, so it is written down, and passes from one proposed revision to the next.
- * An edit of the Catalog's own labels or `spec.olm` may hide the harm, and so proves nothing.
+ * An edit of the Catalog's own labels, `spec.olm` or `spec.catalogSource` may hide the harm, and so proves nothing.
  */
 export function harmHoldOf(
   { metadata: { labels = {} }, spec }: Catalog,
@@ -26,8 +26,10 @@ export function harmHoldOf(
 ): HarmHold | undefined {
   if (spec.publish.policy === "Automatic") return undefined;
   const before = earlier?.harm;
-  const terms = { labels, priority: spec.olm?.priority };
-  const isEdited = before && stableJson(terms) !== stableJson({ labels: before.labels, priority: before.priority });
+  const { name, namespace, priority } = spec.catalogSource ?? {};
+  const catalogSource = spec.catalogSource && JSON.stringify({ name, namespace, priority });
+  const terms = { labels, priority: spec.olm?.priority, catalogSource };
+  const isEdited = before && stableJson({ ...before, ...terms }) !== stableJson(before);
   if (before && (isEdited || (before.needsApproval && earlier.digest === digest)))
     return { ...before, needsApproval: true };
   if (policyOf(spec).policy === "Automatic") return undefined;

@@ -7,6 +7,7 @@ import { homeOf } from "../plan/known-bundles.ts";
 import { lastHeld } from "./harm-hold.ts";
 import { type Feed, type Offer, offerOf, presentOffer } from "./offers.ts";
 import { readOffers, type Survey, uses } from "./survey.ts";
+import { impactOnSubscriptions } from "./v0/survey.ts";
 
 /** From one revision of a Catalog, or none, to another. */
 export interface Move {
@@ -21,11 +22,22 @@ export interface MoveImpact extends Impact {
   hasFailedRead: boolean;
 }
 
+/** What a move does to all that either OLM has installed. */
+export async function impactOfMove(survey: Survey, listing: CatalogListing, move: Move): Promise<MoveImpact> {
+  const { status } = listing;
+  const held = new Set(move.from === status.revision?.digest ? heldFor(status, move.to) : []);
+  const [v1, v0] = [
+    await impactOnExtensions(survey, listing, move),
+    await impactOnSubscriptions(survey, listing, move, held),
+  ];
+  return { ...v1, ...joinImpacts([v1, v0]), hasFailedRead: v1.hasFailedRead || v0.hasFailedRead };
+}
+
 /**
- * What a move does to the extensions. One from the served revision starts from what OLM has under the Catalog's name,
+ * One from the served revision starts from what OLM has under the Catalog's name,
  * which may be nothing yet, or a ClusterCatalog that the Catalog is to replace.
  */
-export async function impactOfMove(survey: Survey, { name, status }: CatalogListing, move: Move): Promise<MoveImpact> {
+async function impactOnExtensions(survey: Survey, { name, status }: CatalogListing, move: Move): Promise<MoveImpact> {
   const { read } = survey;
   const feed = survey.feeds.find((each) => each.name === name);
   const later = feed && offerOf(feed, move.to);

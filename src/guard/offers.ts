@@ -1,6 +1,6 @@
 import { type Catalog, GROUP } from "../api/catalog.ts";
 import { type CatalogListing, listingOf } from "../api/content.ts";
-import { policyOf } from "../api/spec.ts";
+import { isForOlm, policyOf } from "../api/spec.ts";
 import { conditionOf, keptRevisions } from "../api/status.ts";
 import type { OlmCatalog } from "../plan/catalog.ts";
 
@@ -23,8 +23,15 @@ export interface Feed extends Pick<OlmCatalog, "name" | "labels" | "priority"> {
   first?: string;
 }
 
-/** A revision of one of our Catalogs, or what catalogd serves. */
-export type Place = { catalog: string; revision: string } | CatalogdPlace;
+/** A revision of one of our Catalogs, what catalogd serves, or what another's CatalogSource does. */
+export type Place = { catalog: string; revision: string } | CatalogdPlace | SourcePlace;
+
+/** `catalog` is `NAMESPACE/NAME`, and `origin` its image or address. */
+export interface SourcePlace {
+  catalog: string;
+  origin: string | undefined;
+  connectedAt: string;
+}
 
 /** A ClusterCatalog's `status.urls.base`, and the image whose content is there. */
 export interface CatalogdPlace {
@@ -53,7 +60,7 @@ interface Offers {
 export const LABELS_ANNOTATION = `${GROUP}/copied-labels`;
 
 /** The reasons of `OfferedToOLM` for which no mirror is about to be made. */
-const OBSTACLES = new Set(["NameClash", "SettingsDiffer", "ReadsProtected", "TakeoverPending", "Refused"]);
+export const OBSTACLES = new Set(["NameClash", "SettingsDiffer", "ReadsProtected", "TakeoverPending", "Refused"]);
 
 const NOT_SERVED = "it is not being served, and until it is OLM resolves no extension that selects it";
 
@@ -90,7 +97,11 @@ export function presentOffer(offers: readonly Offer[], name: string): Offer | un
   return offers.find((each) => each.name === name && !each.unavailable && !("unreadable" in each.content));
 }
 
-export function mayReachOlm({ metadata, spec }: Catalog): boolean {
+export function mayReachOlm(catalog: Catalog): boolean {
+  return isForOlm(catalog.spec) || mayReachV1(catalog);
+}
+
+export function mayReachV1({ metadata, spec }: Catalog): boolean {
   return spec.olm !== undefined || (metadata.ownerReferences ?? []).some(({ kind }) => kind === "ClusterCatalog");
 }
 
@@ -105,7 +116,7 @@ export function mirrorLabels({ metadata }: Catalog, target: ClusterCatalogObject
 export function isCleared({ spec, status }: Catalog, target: ClusterCatalogObject | undefined): boolean {
   const { offering, revision } = status;
   if (!revision || policyOf(spec).policy === "Automatic") return revision !== undefined;
-  if (offering?.digest !== revision.digest || offering.message) return false;
+  if (offering?.digest !== revision.digest || offering.message || offering.withoutMirror) return false;
   return offering.unchecked ?? offering.replaces === target?.status?.resolvedSource?.image.ref;
 }
 

@@ -89,7 +89,7 @@ function whyApprovalIsNeeded(proposed: Revision, status: CatalogStatus, facts: P
   const { catalog, judgement, removals } = facts;
   const { policy, scope } = policyOf(catalog.spec);
   const isScoped = scope === "Installed" && judgement.kind !== "notOffered";
-  const subject = `the policy is ${policy}${scope === "Installed" && !isScoped ? " (scope Installed needs spec.olm and OLM v1)" : ""}`;
+  const subject = `the policy is ${policy}${scope === "Installed" && !isScoped ? " (scope Installed needs OLM, and spec.olm or spec.catalogSource)" : ""}`;
   if (policy === "Manual" && !isScoped) return subject;
   if (proposed.request !== facts.request) return "the spec has since named another source";
   if (proposed.digest === status.lost) return undefined;
@@ -101,7 +101,7 @@ function whyApprovalIsNeeded(proposed: Revision, status: CatalogStatus, facts: P
   return causes.length > 0 ? `${subject}: ${firstFew(causes, CAUSES_SHOWN)}` : undefined;
 }
 
-const EDITED = "it was held for harm, and the Catalog's labels or spec.olm have been edited since";
+const EDITED = "it was held for harm, and the Catalog's labels, spec.olm or spec.catalogSource have been edited since";
 
 /** Anyone may read a message, so it names no extension. */
 export function causesIn(judgement: Judgement, harm: HarmHold | undefined, policy: "Guarded" | "Manual"): string[] {

@@ -2,9 +2,13 @@
 import type { CatalogListing } from "../api/content.ts";
 import { MAX_FOLLOWED, type Rollout } from "../api/status.ts";
 import { type ExtensionPlan, isFailure } from "../plan/plan.ts";
+import { planNamespaces } from "../plan/v0/plan.ts";
+import { nameOf } from "../plan/v0/source.ts";
 import { clip } from "../runtime/wording.ts";
+import { reachesOlm } from "./account.ts";
 import { impactOfMove } from "./move.ts";
 import { planOfSurvey, type Survey, uses } from "./survey.ts";
+import { namespacesSeeing, readSources } from "./v0/survey.ts";
 
 const ERRORS_SHOWN = 5;
 const MAX_ERROR_CHARACTERS = 1000;
@@ -15,14 +19,9 @@ type Followed = NonNullable<Rollout["extensions"]>[number];
 /** Of the served revision. Undefined while a catalog cannot be read, since nothing can be told then. */
 export async function rolloutOf(survey: Survey, listing: CatalogListing): Promise<Rollout | undefined> {
   const { name, status } = listing;
-  const feed = survey.feeds.find((each) => each.name === name);
   const digest = status.revision?.digest;
-  if (!feed || !digest) return undefined;
-  const { extensions: plans, unreadable } = await planOfSurvey({
-    ...survey,
-    extensions: survey.extensions.filter((extension) => uses(extension, feed)),
-  });
-  if (unreadable) return undefined;
+  const [v1, v0] = [await extensionPlans(survey, name), await subscriptionPlans(survey, name)];
+  if (!digest || !reachesOlm(survey, name) || !v1 || !v0) return undefined;
 
   const isNew = status.rollout?.digest !== digest;
   const earlier = status.rollout?.extensions ?? [];
@@ -30,9 +29,9 @@ export async function rolloutOf(survey: Survey, listing: CatalogListing): Promis
   // What the last rollout left unfinished is this one's to finish.
   const inherited = earlier.filter(({ state }) => state !== "Arrived").map((each) => each.name);
   const names = new Set([...known.keys(), ...inherited, ...(isNew ? await affectedBy(survey, listing) : [])]);
-  const followed = plans
-    .filter((plan) => names.has(plan.name) || plan.steps.some(({ catalog }) => catalog === name))
-    .map((plan) => follow(plan, known.get(plan.name)))
+  const followed = [...v1, ...v0]
+    .filter(({ plan, isMoved }) => names.has(plan.name) || isMoved)
+    .map(({ plan }) => follow(plan, known.get(plan.name)))
     .sort((a, b) => ORDER[a.state] - ORDER[b.state]);
   const count = (wanted: Followed["state"]): number => followed.filter(({ state }) => state === wanted).length;
   const shown = followed
@@ -45,6 +44,31 @@ export async function rolloutOf(survey: Survey, listing: CatalogListing): Promis
     stuck: count("Stuck"),
     extensions: shown.length > 0 ? shown : undefined,
   };
+}
+
+/** `isMoved` says that this Catalog gives it a step. */
+type Planned = { plan: ExtensionPlan; isMoved: boolean };
+
+async function extensionPlans(survey: Survey, name: string): Promise<Planned[] | undefined> {
+  const feed = survey.feeds.find((each) => each.name === name);
+  if (!feed) return [];
+  const extensions = survey.extensions.filter((extension) => uses(extension, feed));
+  const { extensions: plans, unreadable } = await planOfSurvey({ ...survey, extensions });
+  return unreadable
+    ? undefined
+    : plans.map((plan) => ({ plan, isMoved: plan.steps.some(({ catalog }) => catalog === name) }));
+}
+
+async function subscriptionPlans({ v0, read }: Survey, name: string): Promise<Planned[] | undefined> {
+  const feed = v0.feeds.find(({ catalog }) => catalog === name);
+  if (!feed) return [];
+  const namespaces = namespacesSeeing(v0, feed);
+  const [sources = []] = await readSources([v0.sources], namespaces, read);
+  if (sources.some(({ terms, unreadable }) => unreadable && terms.name === feed.name)) return undefined;
+  return planNamespaces(namespaces, sources).subscriptions.map((plan) => ({
+    plan,
+    isMoved: plan.steps.some(({ catalog }) => catalog === nameOf(feed.name)),
+  }));
 }
 
 async function affectedBy(survey: Survey, listing: CatalogListing): Promise<string[]> {

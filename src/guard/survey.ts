@@ -5,8 +5,10 @@ import { type Extension, packagesOf } from "../plan/extension.ts";
 import { type Plan, plan } from "../plan/plan.ts";
 import type { KnownAccount } from "./account.ts";
 import { type Offer, offerOf, type Place } from "./offers.ts";
+import { withSourceRevision } from "./v0/account.ts";
 
-export type ReadPlace = (place: Place, packages: ReadonlySet<string>) => Promise<PackageGraph[]>;
+/** With no names, it reads every package. */
+export type ReadPlace = (place: Place, packages?: ReadonlySet<string>) => Promise<PackageGraph[]>;
 
 /** An account, and a way to read its offers. */
 export interface Survey extends KnownAccount {
@@ -21,7 +23,8 @@ export async function planOfSurvey({ extensions, offers, read }: Survey): Promis
 export function withRevision<T extends KnownAccount>(account: T, name: string, revision: string | undefined): T {
   const feed = account.feeds.find((each) => each.name === name);
   const offer = feed && offerOf(feed, revision);
-  return offer ? { ...account, offers: [...account.offers.filter((each) => each.name !== name), offer] } : account;
+  const offers = offer ? [...account.offers.filter((each) => each.name !== name), offer] : account.offers;
+  return { ...account, offers, v0: revision ? withSourceRevision(account.v0, name, revision) : account.v0 };
 }
 
 /** Reads from each only the packages of the extensions that select it. */

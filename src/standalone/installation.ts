@@ -6,12 +6,13 @@ import type { OlmObjects } from "../guard/account.ts";
 import { type Memory, memory } from "../guard/memory.ts";
 import type { Installation } from "../ports/installation.ts";
 
-/** With no cluster, the ClusterExtensions among the manifests are what is installed, and the memory is a file. */
+/** With no cluster, the ClusterExtensions and Subscriptions among the manifests are what is installed, and the memory is a file. */
 export class FileInstallation implements Installation {
   readonly #file: string;
   readonly #listeners: (() => void)[] = [];
   #extensions: unknown[] = [];
   #crds: Manifests["crds"] = [];
+  #v0: Manifests["v0"] | undefined;
   /** Undefined when its file is damaged. */
   #memory: Memory | undefined;
 
@@ -24,10 +25,11 @@ export class FileInstallation implements Installation {
     }
   }
 
-  declare({ extensions, crds }: Pick<Manifests, "extensions" | "crds">): void {
+  declare({ extensions, crds, v0 }: Pick<Manifests, "extensions" | "crds" | "v0">): void {
     if (extensions === this.#extensions) return;
     this.#extensions = extensions;
     this.#crds = crds;
+    this.#v0 = v0;
     this.#announce();
   }
 
@@ -36,7 +38,7 @@ export class FileInstallation implements Installation {
   objects(): OlmObjects {
     if (!this.#memory)
       return { kind: "unreadable", why: "installed.json in the data folder is damaged; delete it and start again" };
-    return { kind: "listed", extensions: this.#extensions, memory: this.#memory };
+    return { kind: "listed", extensions: this.#extensions, memory: this.#memory, v0: this.#v0 };
   }
 
   async remember(remembered: Memory): Promise<void> {

@@ -8,6 +8,7 @@ import { quote } from "../runtime/wording.ts";
 import type { ObjectData } from "../unpack/unpacker.ts";
 import { forEachObject, type KubernetesObject, type ManifestFiles, parseAs } from "./manifest-files.ts";
 import { readExtensionManifest } from "./olm-fields.ts";
+import { addV0Object, noV0Manifests, type V0Manifests } from "./v0-manifests.ts";
 
 const KINDS = ["Catalog", "Secret", "ConfigMap", "ClusterExtension"] as const;
 type Kind = (typeof KINDS)[number];
@@ -37,12 +38,14 @@ export interface Manifests {
   /** ClusterExtension objects, each known to be sound. */
   extensions: unknown[];
   crds: Crd[];
+  v0: V0Manifests;
 }
 
 /** Objects of other kinds are passed over, so that the folder which a cluster gets can be served as it is. */
 export function parseManifests(files: ManifestFiles): Manifests {
-  const manifests: Manifests = { catalogs: [], objects: new Map(), extensions: [], crds: [] };
+  const manifests: Manifests = { catalogs: [], objects: new Map(), extensions: [], crds: [], v0: noV0Manifests() };
   forEachObject(files, (object) => {
+    if (addV0Object(manifests.v0, object)) return;
     const kind = kindOf(object);
     if (object.kind === "CustomResourceDefinition") manifests.crds.push(crdOf(parseAs(crdObject, object)));
     else if (kind === "Catalog") {

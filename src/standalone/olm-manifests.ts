@@ -12,12 +12,14 @@ import { forEachObject, type KubernetesObject, parseAs, readManifestFiles } from
 import { isFolder, readManifestTree } from "./manifest-tree.ts";
 import { kindOf } from "./manifests.ts";
 import { CLUSTER_CATALOG_KEYS, OBJECT_KEYS, readExtensionManifest, refuseUnknownFields } from "./olm-fields.ts";
+import { addV0Object, noV0Manifests, type V0Manifests } from "./v0-manifests.ts";
 
 /** What a ClusterCatalog's or a Catalog's manifest offers OLM, apart from the content. */
 export interface CatalogTerms extends Pick<OlmCatalog, "name" | "labels" | "priority" | "unavailable"> {
   kind: "ClusterCatalog" | "Catalog";
   /** False for a Catalog with no `spec.olm`. */
   isOffered: boolean;
+  isForV0?: boolean;
   /** The fields of its spec that choose its content, where no policy judges a change of them. */
   unguarded?: object;
 }
@@ -26,15 +28,21 @@ export interface OlmManifests {
   extensions: GivenExtension[];
   catalogs: CatalogTerms[];
   crds: Crd[];
+  v0: V0Manifests;
 }
 
 const OLM_GROUP = "olm.operatorframework.io/";
-const MENTION = /(kind|apiVersion)\W{1,20}(ClusterExtension|ClusterCatalog|(olm|catalogd)\.operatorframework\.io)/i;
+const MENTION =
+  /(kind|apiVersion)\W{1,20}(ClusterExtension|ClusterCatalog|(olm|catalogd)\.operatorframework\.io|operators?\.coreos\.com)/i;
 const RENDER = "render it, and pass the result with -f -";
 
 const CATALOG_KEYS: Keys = {
   ...OBJECT_KEYS,
-  spec: { ...keysOf(...Object.keys(catalogSpec.shape)), olm: keysOf("priority") },
+  spec: {
+    ...keysOf(...Object.keys(catalogSpec.shape)),
+    olm: keysOf("priority"),
+    catalogSource: keysOf("name", "namespace", "priority", "displayName"),
+  },
   status: true,
 };
 
@@ -52,6 +60,7 @@ const catalog = z.object({
   metadata,
   spec: z.object({
     olm: z.object({ priority }).optional(),
+    catalogSource: catalogSpec.shape.catalogSource,
     publish: z.object({ policy: z.string().optional() }).optional(),
     source: z.unknown().optional(),
     packages: z.unknown().optional(),
@@ -64,12 +73,14 @@ const typed = z.union([
 
 /** Reads a file, `-`, or a folder with its subfolders. A folder may hold any other YAML, as a repository does. */
 export async function readOlmManifests(path: string): Promise<OlmManifests> {
-  const manifests: OlmManifests = { extensions: [], catalogs: [], crds: [] };
+  const manifests: OlmManifests = { extensions: [], catalogs: [], crds: [], v0: noV0Manifests() };
   const visit = (object: KubernetesObject): void => {
+    if (addV0Object(manifests.v0, object)) return;
     if (object.kind === "CustomResourceDefinition") manifests.crds.push(crdOf(parseAs(crdObject, object)));
     const kind = olmKindOf(object);
     if (kind === "ClusterCatalog") manifests.catalogs.push(termsOfClusterCatalog(object));
     if (kind === "Catalog") manifests.catalogs.push(termsOfCatalog(object));
+    if (kind === "Catalog") manifests.v0.sources.push(...sourcesOfCatalog(object));
     if (kind !== "ClusterExtension") return;
     const extension = { ...readExtensionManifest(object), hasNoStatus: Object.keys(object.status ?? {}).length === 0 };
     if (isResolved(object)) manifests.extensions.push(extension);
@@ -84,7 +95,7 @@ export async function readOlmManifests(path: string): Promise<OlmManifests> {
 
 /** What a cluster gets is then not what the files say. */
 function refuseUnrendered(path: string, text: string): void {
-  const subject = "ClusterExtensions or catalogs";
+  const subject = "ClusterExtensions, Subscriptions or catalogs";
   if (/^kustomization\.ya?ml$/.test(basename(path))) throw new Error(`${path} patches ${subject}; ${RENDER}`);
   if (isTemplate(path, text)) throw new Error(`${path} is a Helm template of ${subject}; ${RENDER}`);
 }
@@ -123,5 +134,19 @@ function termsOfCatalog(object: KubernetesObject): CatalogTerms {
   const { metadata, spec } = parseAs(catalog, object);
   const { olm, publish, source, packages } = spec;
   const unguarded = publish?.policy === "Automatic" ? { source, packages } : undefined;
-  return { kind: "Catalog", ...metadata, priority: olm?.priority ?? 0, isOffered: olm !== undefined, unguarded };
+  return {
+    kind: "Catalog",
+    ...metadata,
+    priority: olm?.priority ?? 0,
+    isOffered: olm !== undefined,
+    isForV0: !!spec.catalogSource,
+    unguarded,
+  };
+}
+
+function sourcesOfCatalog(object: KubernetesObject): V0Manifests["sources"] {
+  const { metadata, spec } = parseAs(catalog, object);
+  if (!spec.catalogSource) return [];
+  const { name = metadata.name, namespace = "", priority } = spec.catalogSource;
+  return [{ metadata: { name, namespace }, spec: { priority } }];
 }

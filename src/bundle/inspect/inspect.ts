@@ -6,7 +6,7 @@ import type { Extension } from "../../plan/extension.ts";
 import { runningBundle } from "../../plan/harms.ts";
 import type { ChangedRoute, Doubt, ExtensionImpact, Impact } from "../../plan/impact.ts";
 import { type ExtensionPlan, isFailure, type Plan } from "../../plan/plan.ts";
-import { bundleKey, type Leg, legsOf } from "../../plan/route.ts";
+import { bundleKey, legsOf, type Route } from "../../plan/route.ts";
 import { Side } from "../../plan/side.ts";
 import { type FoundHarm, isStuck } from "./judge.ts";
 import type { BundleState, Inspector, WantedBundle } from "./ports.ts";
@@ -53,17 +53,15 @@ export async function inspectImpact<T extends Impact>(
   return { ...bare, extensions: [...extensions.values()], doubts: [...impact.doubts, ...doubts], mayChange };
 }
 
-/** `catalogs` are those that the plan was made from. */
-export async function inspectPlan(
-  plan: Plan,
-  extensions: readonly Extension[],
-  catalogs: readonly OlmCatalog[],
-  inspector: Inspector,
-): Promise<Plan> {
-  const routes = extensions.map((extension): [Extension, Leg[]] => {
+export function routesOf(extensions: readonly Extension[], catalogs: readonly OlmCatalog[]): Route[] {
+  return extensions.map((extension) => {
     const side = new Side(extension, catalogs);
     return [extension, legsOf(runningBundle({ extension, before: side, after: side }), side, [])];
   });
+}
+
+/** There is a route for each of the plan's extensions, in the same order. */
+export async function inspectPlan(plan: Plan, routes: Route[], inspector: Inspector): Promise<Plan> {
   const states = await inspector.bundles.prepare(wantedOf(routes));
   const plans: ExtensionPlan[] = [];
   for (const [index, planned] of plan.extensions.entries()) {
@@ -77,7 +75,7 @@ export async function inspectPlan(
   return { ...plan, extensions: plans, ...(plans.some(({ incomplete }) => incomplete) && { incomplete: true }) };
 }
 
-function wantedOf(routes: [Extension, Leg[]][]): WantedBundle[] {
+function wantedOf(routes: Route[]): WantedBundle[] {
   const wanted = routes.flatMap(([extension, legs]) =>
     legs
       .flatMap(({ from, to }) => [from ?? [], to].flat())

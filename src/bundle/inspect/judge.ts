@@ -91,7 +91,7 @@ function refusalOf({ renderError, unserved, unsafe }: Comparison): string | unde
   return unsafe.length > 0 ? `it fails the CRD preflight: ${listOf(unsafe)}` : undefined;
 }
 
-function listOf(findings: CrdFinding[]): string {
+export function listOf(findings: CrdFinding[]): string {
   return printable(firstFew(findings.map(describeFinding)));
 }
 

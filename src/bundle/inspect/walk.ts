@@ -1,11 +1,12 @@
-import type { Extension, KnownBundle } from "../../plan/extension.ts";
-import { bundleKey, type Leg } from "../../plan/route.ts";
+import type { KnownBundle } from "../../plan/extension.ts";
+import { bundleKey, type Installer, type Leg } from "../../plan/route.ts";
 import { quote } from "../../runtime/wording.ts";
 import { compare } from "../compare.ts";
 import { type Crd, storageOf } from "../crd/crd.ts";
 import type { BundleFacts } from "../facts.ts";
 import { isStuck, type Judged, judge, NOTHING_FOUND } from "./judge.ts";
 import type { BundleState, Inspector } from "./ports.ts";
+import { judgeForV0 } from "./judge-v0.ts";
 import { warningsOf } from "./warnings.ts";
 
 /** By name, the CRDs that steps have written or deleted. They point at a bundle, so that a long path holds no schemas. */
@@ -26,13 +27,13 @@ const UNTOUCHED: Written = new Map();
 
 /** Follows one extension's legs as OLM would, from the bundles in `starts`. */
 export class Walk {
-  readonly #extension: Extension;
+  readonly #extension: Installer;
   readonly #inspector: Inspector;
   readonly #states: ReadonlyMap<string, BundleState>;
   readonly #live = new Map<string, Crd | "absent" | undefined>();
   #last: [key: string, facts: BundleFacts] | undefined;
 
-  constructor(extension: Extension, inspector: Inspector, states: ReadonlyMap<string, BundleState>) {
+  constructor(extension: Installer, inspector: Inspector, states: ReadonlyMap<string, BundleState>) {
     this.#extension = extension;
     this.#inspector = inspector;
     this.#states = states;
@@ -75,20 +76,22 @@ export class Walk {
       };
       return { judged: { ...NOTHING_FOUND, harms: [harm] } };
     }
-    const { installMode, skipsPreflight, isBoxcutter } = this.#extension;
+    const { installMode, skipsPreflight, isBoxcutter, isV0 } = this.#extension;
     const { surroundings } = this.#inspector;
     const from = source && (await this.#factsOf(source));
     const to = await this.#factsOf(target);
     const live = await this.#crdsOf(from, to, source, written);
-    const comparison = compare({ from, to, live, installMode });
+    const comparison = compare({ from, to, live, installMode: installMode ?? "AllNamespaces" });
     // Boxcutter knows no annotation that spares an object.
-    const doomed = comparison.crdsRemoved
+    const doomed = (isV0 ? [] : comparison.crdsRemoved)
       .flatMap((crd) => live.get(crd) ?? [])
       .filter(({ isKept }) => isBoxcutter || !isKept);
     const deleted = await Promise.all(
       doomed.map(async (crd) => ({ name: crd.name, resources: await surroundings.countResources?.(crd) })),
     );
-    const judged = judge(comparison, { name, skipsPreflight, deleted });
+    const judged = isV0
+      ? judgeForV0(comparison, to, { name, installMode })
+      : judge(comparison, { name, skipsPreflight, deleted });
     if (isStuck(judged)) return { judged };
 
     judged.warnings.push(

@@ -1,7 +1,7 @@
 // What may go wrong on this cluster in particular. None of it holds an update.
 import type { Rule } from "../../api/bundle.ts";
 import { compareCores, parseVersion, type Version } from "../../fbc/versions/version.ts";
-import type { Extension } from "../../plan/extension.ts";
+import type { Installer } from "../../plan/route.ts";
 import { firstFew, printable, quote } from "../../runtime/wording.ts";
 import { flatten } from "../crd/schema.ts";
 import type { BundleFacts } from "../facts.ts";
@@ -14,7 +14,7 @@ const CLUSTER_SCOPED = /^(Cluster|Console|CustomResourceDefinition|PriorityClass
 
 export interface Step {
   name: string;
-  extension: Extension;
+  extension: Installer;
   from: BundleFacts | undefined;
   to: BundleFacts;
   gainedRules: Rule[];
@@ -25,8 +25,9 @@ export async function warningsOf(step: Step, surroundings: Surroundings): Promis
   const warnings: string[] = [];
   const kube = to.minKubeVersion && (await surroundings.kubeVersion?.());
   if (kube && compareLoosely(to.minKubeVersion, kube, 3) > 0) {
+    const result = step.extension.isV0 ? "its CSV will stay Pending" : "OLM installs it all the same";
     warnings.push(
-      `${quote(name)} needs Kubernetes ${printable(to.minKubeVersion ?? "")}, and this cluster has ${kube}; OLM installs it all the same`,
+      `${quote(name)} needs Kubernetes ${printable(to.minKubeVersion ?? "")}, and this cluster has ${kube}; ${result}`,
     );
   }
   const openShift = to.maxOpenShiftVersion && (await surroundings.openShiftVersion?.());

@@ -1,10 +1,11 @@
 // The look inside bundles for a command. What it takes is loaded only when there is something to look into.
-import { inspectImpact, inspectPlan } from "../../bundle/inspect/inspect.ts";
+import { inspectImpact, inspectPlan, routesOf } from "../../bundle/inspect/inspect.ts";
 import type { Inspector } from "../../bundle/inspect/ports.ts";
 import type { OlmCatalog } from "../../plan/catalog.ts";
 import type { Extension } from "../../plan/extension.ts";
 import type { Impact } from "../../plan/impact.ts";
-import type { Plan } from "../../plan/plan.ts";
+import { type Plan, plan } from "../../plan/plan.ts";
+import { type V0Plan, withSubscriptions } from "../../plan/v0/plan.ts";
 import type { InspectFlags, Setting } from "./inspector.ts";
 
 /** One for each command, so that its plan and its impact pull a bundle once. */
@@ -20,8 +21,11 @@ export class Inspection {
     return inspectImpact(impact, await (this.#inspector ??= this.#load()));
   }
 
-  async plan(plan: Plan, extensions: readonly Extension[], catalogs: readonly OlmCatalog[]): Promise<Plan> {
+  /** Of both OLMs together. */
+  async plan(extensions: readonly Extension[], catalogs: readonly OlmCatalog[], v0: V0Plan): Promise<Plan> {
     const inspector = await (this.#inspector ??= this.#load());
-    return inspector ? inspectPlan(plan, extensions, catalogs, inspector) : { ...plan, catalogOnly: true };
+    const both = withSubscriptions(plan(extensions, catalogs), v0);
+    if (!inspector) return { ...both, catalogOnly: true };
+    return inspectPlan(both, [...routesOf(extensions, catalogs), ...v0.routes], inspector);
   }
 }

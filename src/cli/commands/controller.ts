@@ -39,6 +39,11 @@ export function controllerCommand(): Command {
     .addOption(
       new Option("--olm-mirror", "offer Catalogs with spec.olm to OLM v1 through its own catalogd").conflicts("olm"),
     )
+    .option(
+      "--olm-v0 <global-namespace>",
+      "offer Catalogs with spec.catalogSource to OLM v0, by default in that namespace",
+    )
+    .addOption(addressOption("--grpc-listen <address>", "with --olm-v0, where OLM connects", ":50051"))
     .option("--checked-names", "an admission policy checks the name on each decision, so do not show it as claimed")
     .option("--global-pull-secret <namespace/name>", "a pull secret to try after a Catalog's own", parseSecretName)
     .option(

@@ -32,7 +32,7 @@ Examples:
 
 export function planCommand(): Command {
   const command = new Command("plan")
-    .description("Show what OLM will do with each ClusterExtension, step by step")
+    .description("Show what OLM will do with each ClusterExtension and Subscription, step by step")
     .option("--proposed <catalog>", "as if this Catalog's held revision were approved; may be repeated", addProposed);
   addGateFlags(command, {
     filename: "on a cluster, as if they were applied",
@@ -58,7 +58,8 @@ async function plan(flags: PlanFlags): Promise<void> {
   else {
     const parts = [impact && renderImpact(impact, impact.total), result.extensions.length > 0 && renderPlan(result)];
     await print(parts.filter(Boolean).join("\n"));
-    if (result.extensions.length === 0 && (!given || given.catalogs.length > 0)) tell("No ClusterExtensions found.");
+    if (result.extensions.length === 0 && (!given || given.catalogs.length > 0))
+      tell("No ClusterExtensions or Subscriptions found.");
   }
   if (flags.failOnHarm) refuseHarm("this change", impact);
 }

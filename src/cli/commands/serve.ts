@@ -1,6 +1,6 @@
 import { Command } from "commander";
 import { bundleDirOption } from "../flags/bundles.ts";
-import { addServerFlags } from "../flags/server.ts";
+import { addServerFlags, parseAddress } from "../flags/server.ts";
 import { catalogsOf } from "../../standalone/catalogs-of-sources.ts";
 import { type LimitOptions, limitsFrom } from "../flags/limits.ts";
 import { collectGarbageEarly } from "../../runtime/garbage.ts";
@@ -21,6 +21,7 @@ export function serveCommand(): Command {
     .argument("[source...]", SOURCE_HELP)
     .option("-f, --filename <path>", "a file or folder of Catalogs, Secrets and ConfigMaps, which is watched, or -")
     .option("--data-dir <path>", "keep revisions and statuses here (default: a temporary folder)")
+    .option("--grpc-listen <address>", "also answer OLM v0's gRPC API there, as opm serve does", parseAddress)
     .addOption(bundleDirOption())
     .addHelpText("after", EXAMPLES);
   return addSourceFlags(addServerFlags(command, "127.0.0.1:8080")).action(serve);

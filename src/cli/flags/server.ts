@@ -19,7 +19,7 @@ export function addressOption(flags: string, description: string, fallback: stri
   return new Option(flags, description).argParser(parseAddress).default(parseAddress(fallback), fallback);
 }
 
-function parseAddress(text: string): ListenAddress {
+export function parseAddress(text: string): ListenAddress {
   const [, bracketed, plain, port] = /^(?:\[(.+)\]|([^:]*)):(\d+)$/.exec(text) ?? [];
   if (port === undefined || Number(port) > 65_535)
     throw new InvalidArgumentError("Give HOST:PORT or :PORT, as in 127.0.0.1:8080.");

@@ -1,7 +1,11 @@
 import { diffGraphs } from "../../fbc/diff/diff.ts";
 import type { PackageGraph } from "../../fbc/graph/graph.ts";
 import { firstFew, quote } from "../../runtime/wording.ts";
-import { matchedBy, NAME_LABEL } from "../../plan/catalog.ts";
+import { countSubscriptions } from "../../guard/v0/account.ts";
+import { matchedBy, NAME_LABEL, type OlmCatalog } from "../../plan/catalog.ts";
+import { impactOnNamespaces } from "../../plan/v0/impact.ts";
+import { type Namespace, namespacesOf } from "../../plan/v0/namespace.ts";
+import { nameOf } from "../../plan/v0/source.ts";
 import { resolve } from "../../plan/resolve.ts";
 import { assumingInstalled, type GivenExtension, runTrials, type Trial } from "../../plan/trial.ts";
 import type { OlmManifests } from "../../standalone/olm-manifests.ts";
@@ -12,7 +16,15 @@ import type { Comparison } from "../remote/diff.ts";
 import { graphsOfSource } from "../source-graphs.ts";
 import { UsageError } from "../usage-error.ts";
 import { termsByName } from "./manifests.ts";
-import { catalogOf, catalogsOfSources, namesWithoutSource, refuseStrayPriority, UNFILTERED } from "./sources.ts";
+import {
+  catalogOf,
+  catalogsOfSources,
+  contentsOf,
+  namesWithoutSource,
+  refuseStrayPriority,
+  UNFILTERED,
+} from "./sources.ts";
+import { comparedSource, sourcesOf } from "./subscriptions.ts";
 
 type Flags = GateFlags & CatalogFlags & { name?: string };
 type Sides<T> = [before: T, after: T];
@@ -26,7 +38,9 @@ export async function diffSources(
   signal: AbortSignal,
 ): Promise<Comparison> {
   if (!given) return { diff: diffGraphs(...(await readSides(sources, flags, signal))) };
-  const trialsUnder = await trialsBeside(given, flags, signal);
+  const others = await otherCatalogs(given, flags, signal);
+  const trialsUnder = trialsBeside(others, given, flags);
+  const compared = given.v0.subscriptions.length > 0 ? comparedSource(given.v0, flags) : "";
   const cut = await readSides(sources, { ...flags, include: undefined, exclude: undefined }, signal);
   let trials = given.extensions.map(trialsUnder(cut));
 
@@ -41,7 +55,17 @@ export async function diffSources(
   }
   const all = [...sources, ...(flags.source?.values() ?? [])];
   const inspection = new Inspection(flags, { sources: all, crds: given.crds, signal });
-  return { diff: diffGraphs(...cut), impact: await inspection.impact(runTrials(trials)) };
+  const namespaces = namespacesOf(given.v0);
+  const [before = [], after = []] = cut.map((graphs) =>
+    sourcesOf(given.v0, contentsOf(others).set(compared, graphs), flags),
+  );
+  const v0 = { ...impactOnNamespaces(namespaces, { before, after }), total: countUsers(namespaces, compared) };
+  return { diff: diffGraphs(...cut), impact: await inspection.impact(runTrials(trials, v0)) };
+}
+
+/** With none, a mistyped `--name` would pass for an update that harms nothing. */
+function countUsers(namespaces: Namespace[], name: string): number {
+  return countSubscriptions(namespaces.filter((it) => it.subscriptions.some(({ source }) => nameOf(source) === name)));
 }
 
 async function readSides([from, to]: Sides<string>, flags: Flags, signal: AbortSignal): Promise<Sides<PackageGraph[]>> {
@@ -52,11 +76,7 @@ async function readSides([from, to]: Sides<string>, flags: Flags, signal: AbortS
 }
 
 /** Reads the cluster's other catalogs, which stay as they are while the compared one changes. */
-async function trialsBeside(
-  given: OlmManifests,
-  flags: Flags,
-  signal: AbortSignal,
-): Promise<(sides: Sides<PackageGraph[]>) => TrialOf> {
+async function otherCatalogs(given: OlmManifests, flags: Flags, signal: AbortSignal): Promise<OlmCatalog[]> {
   const { name, source } = flags;
   const terms = termsByName(name || source ? given.catalogs : []);
   const unclaimed = namesWithoutSource(flags, terms);
@@ -66,12 +86,18 @@ async function trialsBeside(
     throw new UsageError(`-f has catalogs with no --source: ${names}; say with --name which catalog is compared`);
   }
   refuseStrayPriority(flags, name);
-  const others = (await catalogsOfSources({ ...flags, ...UNFILTERED }, terms, signal)).filter((it) => it.name !== name);
+  return (await catalogsOfSources({ ...flags, ...UNFILTERED }, terms, signal)).filter((it) => it.name !== name);
+}
 
+function trialsBeside(
+  others: OlmCatalog[],
+  given: OlmManifests,
+  flags: Flags,
+): (sides: Sides<PackageGraph[]>) => TrialOf {
+  const { name, source } = flags;
+  const terms = termsByName(name ? given.catalogs : []);
   return (sides) => {
-    const [old, updated] = sides.map((graphs) => [
-      catalogOf(name ?? "catalog", graphs, flags, name ? terms : new Map()),
-    ]);
+    const [old, updated] = sides.map((graphs) => [catalogOf(name ?? "catalog", graphs, flags, terms)]);
     return (declared) => {
       // With no name it has no labels either, so each extension is taken to select it unless it names another.
       const isOpen = !name && !source?.has(declared.selector.matchLabels?.[NAME_LABEL] ?? "");

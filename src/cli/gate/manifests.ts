@@ -7,8 +7,8 @@ import { tell } from "../output.ts";
 export async function manifestsIn(path: string | undefined): Promise<OlmManifests | undefined> {
   if (path === undefined) return undefined;
   const manifests = await (await import("../../standalone/olm-manifests.ts")).readOlmManifests(path);
-  if (manifests.extensions.length + manifests.catalogs.length === 0)
-    tell(`warning: ${path === "-" ? "standard input" : path} holds no ClusterExtension`);
+  if (manifests.extensions.length + manifests.catalogs.length + manifests.v0.subscriptions.length === 0)
+    tell(`warning: ${path === "-" ? "standard input" : path} holds no ClusterExtension or Subscription`);
   return manifests;
 }
 

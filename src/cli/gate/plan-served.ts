@@ -5,7 +5,10 @@ import { heldFor, onTheirWay } from "../../guard/move.ts";
 import { readOffers, withRevision } from "../../guard/survey.ts";
 import type { OlmCatalog } from "../../plan/catalog.ts";
 import type { Extension } from "../../plan/extension.ts";
-import { plan } from "../../plan/plan.ts";
+import { countSubscriptions } from "../../guard/v0/account.ts";
+import { readSources } from "../../guard/v0/survey.ts";
+import { impactOnNamespaces } from "../../plan/v0/impact.ts";
+import { planNamespaces } from "../../plan/v0/plan.ts";
 import { assumingInstalled, type GivenExtension, hasPackage, runTrials, type Trial } from "../../plan/trial.ts";
 import type { OlmManifests } from "../../standalone/olm-manifests.ts";
 import { Inspection } from "../bundles/inspect.ts";
@@ -17,6 +20,7 @@ import { accountAt, orRefuse, readingOnce, surveyOf } from "../remote/survey.ts"
 import { byName, termsByName } from "./manifests.ts";
 import { type Present, withSpec, withTerms } from "./overlay.ts";
 import { type JudgedPlan, stayingPut } from "./plan-sources.ts";
+import { editedSubscriptions, withManifests } from "./subscriptions.ts";
 
 /** Plans a cluster or a server with `-f` applied and `--proposed` approved. The impact is from how it is now. */
 export async function planServed(
@@ -26,18 +30,22 @@ export async function planServed(
   const reader = await openReader(flags);
   const found = reader.cluster || !given ? await accountAt(reader) : undefined;
   const isLive = found !== undefined && !(given && found.kind === "absent");
-  const now = orRefuse(isLive ? found : await accountAt(reader, []));
+  const now = orRefuse(isLive ? found : await accountAt(reader, { extensions: [], v0: given?.v0 }));
   const terms = termsByName(given?.catalogs);
   const applied = terms.size > 0 ? withTerms(now, terms.values(), await presentAt(reader)) : now;
-  const { account: next, held } = await approving(reader, applied, flags.proposed ?? []);
-  if (next.offers.length === 0) tell("warning: OLM is offered no catalog; a Catalog needs spec.olm for that");
+  const v0 = isLive && given ? withManifests(now.v0, given.v0) : now.v0;
+  const { account: next, held } = await approving(reader, { ...applied, v0 }, flags.proposed ?? []);
+  if (next.offers.length + next.v0.sources.length === 0)
+    tell("warning: OLM is offered no catalog; a Catalog needs spec.olm or spec.catalogSource for that");
 
   const edits = isLive ? laidOver(now.extensions, given?.extensions) : (given?.extensions ?? []).map(notLive);
   const extensions = edits.map(({ extension }) => extension);
   const { read } = readingOnce(surveyOf(reader, { ...now, extensions }));
   const after = await readOffers(next.offers, extensions, read);
   const inspection = new Inspection(flags, { reader, revisions: await revisionsOf(reader, next), crds: given?.crds });
-  const result = await inspection.plan(plan(extensions, after), extensions, after);
+  const { namespaces } = next.v0;
+  const [sourcesNow = [], sourcesNext = []] = await readSources([now.v0.sources, next.v0.sources], namespaces, read);
+  const result = await inspection.plan(extensions, after, planNamespaces(namespaces, sourcesNext));
   if (!flags.failOnHarm && !flags.proposed && !(isLive && given)) return { plan: result };
 
   const served = await readOffers(now.offers, [...now.extensions, ...extensions], read);
@@ -47,14 +55,25 @@ export async function planServed(
     const mustSettle = held.has(extension.name) || !isDeepStrictEqual(earlier, extension);
     return { extension, earlier, before, after, mustSettle };
   });
-  const impact = await inspection.impact(runTrials(trials));
+  const earlier = new Map(now.v0.namespaces.map((it) => [it.name, it]));
+  for (const { name } of namespaces)
+    if (!earlier.has(name)) earlier.set(name, { name, subscriptions: [], csvs: [], progress: {} });
+  const edited = editedSubscriptions(earlier, namespaces);
+  const onSubscriptions = impactOnNamespaces(namespaces, {
+    before: sourcesNow,
+    after: sourcesNext,
+    earlier,
+    mustSettle: (name) => held.has(name) || (!isLive && !flags.proposed) || edited.has(name),
+  });
+  const total = countSubscriptions(namespaces);
+  const impact = await inspection.impact(runTrials(trials, { ...onSubscriptions, total }));
   const affected = extensions.filter(({ name }) => impact.extensions.some((each) => each.name === name));
   impact.doubts.push(...onTheirWay(now.offers, affected));
-  return { plan: result, impact: flags.failOnHarm || trials.length > 0 ? impact : undefined };
+  return { plan: result, impact: flags.failOnHarm || trials.length + total > 0 ? impact : undefined };
 }
 
-async function revisionsOf(reader: Reader, { offers }: KnownAccount): Promise<[CatalogListing, string][]> {
-  const places = offers.flatMap(({ content }) => ("revision" in content ? content : []));
+async function revisionsOf(reader: Reader, { offers, v0 }: KnownAccount): Promise<[CatalogListing, string][]> {
+  const places = [...offers, ...v0.sources].flatMap(({ content }) => ("revision" in content ? content : []));
   return Promise.all(places.map(async ({ catalog, revision }) => [await reader.get(catalog), revision]));
 }
 

@@ -1,5 +1,9 @@
 import type { Extension } from "../../plan/extension.ts";
-import { type Plan, plan } from "../../plan/plan.ts";
+import { countSubscriptions } from "../../guard/v0/account.ts";
+import type { Plan } from "../../plan/plan.ts";
+import { impactOnNamespaces } from "../../plan/v0/impact.ts";
+import { namespacesOf } from "../../plan/v0/namespace.ts";
+import { planNamespaces } from "../../plan/v0/plan.ts";
 import { type GivenExtension, hasPackage, runTrials, type Trial } from "../../plan/trial.ts";
 import { interruptSignal } from "../../runtime/interrupt.ts";
 import type { OlmManifests } from "../../standalone/olm-manifests.ts";
@@ -9,9 +13,10 @@ import type { GateFlags } from "../flags/gate.ts";
 import type { ClusterFlags } from "../flags/remote.ts";
 import type { Assessment } from "../impact.ts";
 import { openReader } from "../remote/reader.ts";
-import { accountAt, orRefuse } from "../remote/survey.ts";
+import { liveObjects } from "../remote/survey.ts";
 import { termsByName } from "./manifests.ts";
-import { catalogsOfSources, refuseStrayPriority, UNFILTERED } from "./sources.ts";
+import { catalogsOfSources, contentsOf, refuseStrayPriority, UNFILTERED } from "./sources.ts";
+import { sourcesOf } from "./subscriptions.ts";
 
 export interface JudgedPlan {
   plan: Plan;
@@ -26,12 +31,13 @@ export async function planSources(
   refuseStrayPriority(flags);
   const { kubeconfig, context } = flags;
   const reader = given ? undefined : await openReader({ kubeconfig, context });
-  const extensions = reader ? orRefuse(await accountAt(reader)).extensions : (given?.extensions ?? []);
+  const { extensions = [], v0 } = reader?.cluster ? await liveObjects(reader.cluster) : (given ?? {});
   const [terms, signal] = [termsByName(given?.catalogs), interruptSignal()];
   const catalogs = await catalogsOfSources(flags, terms, signal);
   const sources = [...(flags.source?.values() ?? [])];
   const inspection = new Inspection(flags, { reader, sources, crds: given?.crds, signal });
-  const result = await inspection.plan(plan(extensions, catalogs), extensions, catalogs);
+  const [namespaces, after] = v0 ? [namespacesOf(v0), sourcesOf(v0, contentsOf(catalogs), flags)] : [[], []];
+  const result = await inspection.plan(extensions, catalogs, planNamespaces(namespaces, after));
   if (!flags.failOnHarm) return { plan: result };
 
   const isCut = (flags.include ?? flags.exclude ?? flags.filter) && extensions.some((it) => !hasPackage(it, catalogs));
@@ -41,7 +47,9 @@ export async function planSources(
     if (!hasPackage(extension, after)) return { extension, before: after, after };
     return { extension, earlier: stayingPut(extension), before: [], after, mustSettle: true };
   });
-  return { plan: result, impact: await inspection.impact(runTrials(trials)) };
+  const onSubscriptions = impactOnNamespaces(namespaces, { before: [], after, mustSettle: () => true });
+  const impact = runTrials(trials, { ...onSubscriptions, total: countSubscriptions(namespaces) });
+  return { plan: result, impact: await inspection.impact(impact) };
 }
 
 /** Stands for an extension before a change where nothing tells what its spec was. */

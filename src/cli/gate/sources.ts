@@ -26,7 +26,8 @@ export async function catalogsOfSources(
 ): Promise<OlmCatalog[]> {
   const catalogs: OlmCatalog[] = [];
   for (const [name, source] of flags.source ?? []) {
-    if (terms.get(name)?.isOffered === false) tell(`warning: Catalog ${quote(name)} in -f has no spec.olm`);
+    if (terms.get(name)?.isOffered === false && !terms.get(name)?.isForV0)
+      tell(`warning: Catalog ${quote(name)} in -f has no spec.olm`);
     catalogs.push(catalogOf(name, await graphsOfSource(source, `catalog ${quote(name)}`, flags, signal), flags, terms));
   }
   for (const name of namesWithoutSource(flags, terms)) {
@@ -34,6 +35,10 @@ export async function catalogsOfSources(
     catalogs.push({ ...catalogOf(name, [], flags, terms), unreadable });
   }
   return catalogs;
+}
+
+export function contentsOf(catalogs: readonly OlmCatalog[]): Map<string, PackageGraph[]> {
+  return new Map(catalogs.filter((it) => !it.unreadable).map(({ name, packages }) => [name, [...packages.values()]]));
 }
 
 export function namesWithoutSource({ source }: GateFlags, terms: Terms): string[] {

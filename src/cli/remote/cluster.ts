@@ -1,4 +1,5 @@
 import type { AuthenticationV1TokenRequest, V1ConfigMap, V1SelfSubjectReview } from "@kubernetes/client-node";
+import type * as z from "zod";
 import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
 import { CONTENT_ACCOUNT } from "../../api/read-access.ts";
@@ -10,7 +11,11 @@ import { graphsOfCatalogd } from "../../fbc/graph/catalogd-graphs.ts";
 import type { PackageGraph } from "../../fbc/graph/graph.ts";
 import type { OlmObjects } from "../../guard/account.ts";
 import type { Memory } from "../../guard/memory.ts";
-import type { ClusterCatalogObject } from "../../guard/offers.ts";
+import { type ClusterCatalogObject, mayReachV1 } from "../../guard/offers.ts";
+import type { V0Cluster } from "../../guard/v0/account.ts";
+import type { CatalogSource } from "../../guard/v0/catalog-source.ts";
+import { NOT_COPIED, V0_PATHS } from "../../kube/adapters/olm-v0-paths.ts";
+import { csvObject, groupObject, subscriptionObject } from "../../plan/v0/objects.ts";
 import { decodeMemory, MEMORY_CONFIG_MAP } from "../../kube/adapters/memory.ts";
 import { clusterSurroundings } from "../../kube/adapters/surroundings.ts";
 import { ApiError, ignoring, KubeApi } from "../../kube/client/api.ts";
@@ -67,23 +72,43 @@ export class Cluster {
     return this.#items(`${OLM_PATH}/clustercatalogs`);
   }
 
-  /** The Catalogs tell where the controller runs. */
-  async olmObjects(catalogs: Catalog[], { withExtensions = true } = {}): Promise<OlmObjects> {
+  /** The Catalogs tell where the controller runs. OLM v0's objects take more rights, so they are read only where it is fed. */
+  async olmObjects(catalogs: Catalog[], { withInstalled = true, withV0 = false } = {}): Promise<OlmObjects> {
     try {
-      const [extensions, clusterCatalogs] = await Promise.all([
-        withExtensions ? this.#items(`${OLM_PATH}/clusterextensions`) : [],
-        this.clusterCatalogs(),
+      const isFed = catalogs.some(({ spec }) => spec.catalogSource);
+      const isMirrored = catalogs.some(mayReachV1);
+      const optional = (isNeeded: boolean) => (error: unknown) =>
+        isNeeded ? Promise.reject(error) : ignoring("Forbidden")(error);
+      const [extensions, clusterCatalogs, v0] = await Promise.all([
+        withInstalled ? this.#items(`${OLM_PATH}/clusterextensions`).catch(optional(isMirrored || !isFed)) : [],
+        this.clusterCatalogs().catch(optional(isMirrored || !isFed)),
+        isFed || withV0 ? this.#v0(catalogs, withInstalled).catch(optional(isFed)) : undefined,
       ]);
-      if (!extensions) return { kind: "absent" };
+      if (!extensions) return v0 ? { kind: "listed", memory: {}, v0 } : { kind: "absent" };
       return {
         kind: "listed",
         extensions,
         clusterCatalogs,
+        v0,
         memory: extensions.length > 0 ? await this.#memory(catalogs) : {},
       };
     } catch (error) {
       return { kind: "unreadable", why: messageOf(error) };
     }
+  }
+
+  async #v0(catalogs: Catalog[], withInstalled: boolean): Promise<V0Cluster | undefined> {
+    const read = async <T>(path: string, schema: z.ZodType<T>): Promise<T[]> =>
+      ((withInstalled && (await this.#items(path))) || []).flatMap((object) => schema.safeParse(object).data ?? []);
+    const [sources, subscriptions, csvs, groups] = await Promise.all([
+      this.#items<CatalogSource>(V0_PATHS.sources),
+      read(V0_PATHS.subscriptions, subscriptionObject),
+      read(`${V0_PATHS.csvs}?${new URLSearchParams(NOT_COPIED).toString()}`, csvObject),
+      read(V0_PATHS.groups, groupObject),
+    ]);
+    const byDefault = catalogs.find(({ spec, status }) => !spec.catalogSource?.namespace && status.catalogSource);
+    const globalNamespace = byDefault?.status.catalogSource?.split("/")[0];
+    return sources && { sources, subscriptions, csvs, groups, globalNamespace };
   }
 
   async #memory(catalogs: Catalog[]): Promise<Memory> {

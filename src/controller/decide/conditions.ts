@@ -1,5 +1,5 @@
 import { type FailureReport, STORAGE_FULL } from "../../api/failure.ts";
-import type { CatalogSpec } from "../../api/spec.ts";
+import { type CatalogSpec, isForOlm } from "../../api/spec.ts";
 import {
   type CatalogStatus,
   type Condition,
@@ -55,7 +55,7 @@ const failing = (failure: FailureReport): ConditionValue => ({
   stalled: failure.retry === "onChange",
 });
 
-const NO_ADAPTER = no("AdapterDisabled", "nothing feeds OLM; install the olm-mirror or the olm-v1 overlay");
+const NO_ADAPTER = no("AdapterDisabled", "nothing feeds OLM, since there is no cluster");
 
 const UNSAVED = failing({ ...STORAGE_FULL, message: `the status cannot be saved: ${STORAGE_FULL.message}` });
 
@@ -73,13 +73,14 @@ export function withConditions(status: CatalogStatus, facts: ConditionFacts): Ca
   return {
     ...status,
     observedGeneration: facts.generation,
+    catalogSource: facts.mirror?.catalogSource,
     phase: phaseOf(ready, unpacked, Boolean(status.restore && facts.restore)),
     conditions: [
       condition("Ready", ready),
       condition("Serving", servingOf(status, facts)),
       condition("Unpacked", unpacked),
       ...(ready.stalled && !underWay ? [condition("Stalled", { ...ready, holds: true })] : []),
-      ...(facts.spec.olm ? [condition(OFFERED, offeredOf(status, facts.mirror))] : []),
+      ...(isForOlm(facts.spec) ? [condition(OFFERED, offeredOf(status, facts.mirror))] : []),
       ...(facts.isFollowed && status.revision ? [condition(ROLLED_OUT, rolledOutOf(status))] : []),
     ],
   };

@@ -5,6 +5,7 @@ import {
   type WaitingRevision,
   waitingRevisions,
 } from "../../api/status.ts";
+import { termsOf } from "../../guard/offering.ts";
 import { ripeAt } from "../../guard/timing.ts";
 import { withFilters } from "../../api/shared-filters.ts";
 import type { Job } from "../../ports/jobs.ts";
@@ -144,5 +145,5 @@ function when(holds: unknown, action: Action): Action[] {
 }
 
 function givenToOlm({ revision, offering }: CatalogStatus): string {
-  return stableJson([revision?.digest, offering && !offering.message && [offering.replaces]]);
+  return stableJson([revision?.digest, offering && !offering.message && termsOf(offering)]);
 }

@@ -119,8 +119,7 @@ function factsOf({ revision }: CatalogStatus, to: Revision, observed: Observed):
 
 function judgedOffering(served: Revision, observed: Observed): Offering {
   const { standing } = observed.assessed;
-  const replaces = standing.kind === "waiting" ? standing.replaces : undefined;
-  return offeringByPolicy(observed.catalog, served.digest, replaces, judgementOf(served, served, observed));
+  return offeringByPolicy(observed.catalog, served.digest, standing, judgementOf(served, served, observed));
 }
 
 /** `isNew` says that another has just been published, from which its impact has yet to be worked out. */

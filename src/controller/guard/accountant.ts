@@ -1,7 +1,9 @@
+import { isDeepStrictEqual } from "node:util";
 import type { Catalog } from "../../api/catalog.ts";
 import { conditionOf, keptRevisions, OFFERED } from "../../api/status.ts";
 import { type Account, accountOf, type KnownAccount } from "../../guard/account.ts";
 import type { Feed, Offer } from "../../guard/offers.ts";
+import type { V0Account } from "../../guard/v0/account.ts";
 import type { Extension } from "../../plan/extension.ts";
 import type { Ports } from "../reconciler.ts";
 
@@ -10,7 +12,14 @@ export type Changed<T> = [before: T | undefined, after: T | undefined];
 
 /** What differs between two accounts. `everything` is for one that could not be read, or can be again. */
 export type AccountChange =
-  "everything" | { extensions: Changed<Extension>[]; offers: Changed<Offer>[]; feeds: Changed<Feed>[] };
+  | "everything"
+  | {
+      extensions: Changed<Extension>[];
+      offers: Changed<Offer>[];
+      feeds: Changed<Feed>[];
+      /** `progress` has no bearing on what OLM v0 chooses. */
+      v0?: "progress" | "inputs";
+    };
 
 /** Keeps the account of the cluster, and tells what has changed in it. Most status writes change nothing. */
 export class Accountant {
@@ -60,7 +69,7 @@ export class Accountant {
 function inputsOf({ metadata, spec, status }: Catalog): string {
   const { uid, labels, ownerReferences, deletionTimestamp } = metadata;
   return JSON.stringify([
-    [uid, labels, ownerReferences, deletionTimestamp, spec.olm, spec.publish.policy],
+    [uid, labels, ownerReferences, deletionTimestamp, spec.olm, spec.catalogSource, spec.publish.policy],
     [status.revision?.digest, status.offering, conditionOf(status, OFFERED)?.reason],
     keptRevisions(status).map(({ digest, image, url }) => [digest, image, url]),
   ]);
@@ -74,7 +83,19 @@ function changeBetween(before: Account, after: Account): AccountChange | undefin
   const changed = <Key extends "extensions" | "offers" | "feeds">(key: Key): Changed<KnownAccount[Key][number]>[] =>
     changedItems<KnownAccount[Key][number]>(before[key], after[key]);
   const change = { extensions: changed("extensions"), offers: changed("offers"), feeds: changed("feeds") };
-  return Object.values(change).some(({ length }) => length > 0) ? change : undefined;
+  const v0 = changeInV0(before.v0, after.v0);
+  return v0 || Object.values(change).some(({ length }) => length > 0) ? { ...change, v0 } : undefined;
+}
+
+function changeInV0(...sides: [V0Account, V0Account]): "progress" | "inputs" | undefined {
+  const differs = (view: (account: V0Account) => unknown): boolean =>
+    !isDeepStrictEqual(view(sides[0]), view(sides[1]));
+  if (!differs((account) => account)) return undefined;
+  const inputs = (account: V0Account): unknown => ({
+    ...account,
+    namespaces: account.namespaces.map((it) => ({ ...it, progress: {} })),
+  });
+  return differs(inputs) ? "inputs" : "progress";
 }
 
 function changedItems<T extends { name: string }>(before: readonly T[], after: readonly T[]): Changed<T>[] {

@@ -198,6 +198,7 @@ export class Assessor {
         : [...statesOf(change.offers), ...statesOf(change.feeds)].map(({ name }) => name),
     );
     if (change !== "everything" && account.kind === "known") {
+      if (change.v0 === "inputs") for (const { catalog } of account.v0.feeds) outdated.add(catalog);
       for (const [name, assessments] of this.#assessments) {
         if (assessments.some((it) => dependsOn(it, change, account))) outdated.add(name);
       }
@@ -211,14 +212,22 @@ export class Assessor {
 
 function isFor({ catalog, to }: Assessment, wanted: Catalog, target: RevisionName): boolean {
   const [had, has] = [catalog, wanted].map(({ metadata, spec, status }) =>
-    JSON.stringify([metadata.uid, spec.publish.inspectBundles, status.revision?.digest, heldFor(status, to.digest)]),
+    JSON.stringify([
+      metadata.uid,
+      spec.catalogSource,
+      spec.publish.inspectBundles,
+      status.revision?.digest,
+      heldFor(status, to.digest),
+    ]),
   );
   return to.digest === target.digest && had === has;
 }
 
-function standingOf({ feeds }: KnownAccount, name: string): Standing {
+function standingOf({ feeds, v0 }: KnownAccount, name: string): Standing {
   const feed = feeds.find((each) => each.name === name);
-  return feed?.isOwned ? { kind: "offered" } : { kind: "waiting", replaces: feed?.replaces };
+  const source = v0.feeds.find(({ catalog }) => catalog === name);
+  const isOwned = [feed, source].every((each) => each?.isOwned ?? true);
+  return { kind: isOwned ? "offered" : "waiting", replaces: feed?.replaces, catalogSource: source?.mark };
 }
 
 /** Whether that change may alter the assessment's verdict. One that is still being worked out may touch any extension. */

@@ -10,7 +10,7 @@ import { ask, client, type Live, useLive } from "./live.ts";
 function surveyOf({ account, listings }: Live): Survey {
   return {
     ...(account?.kind === "known" ? account : accountOfListings(listings, [])),
-    read(place, packages) {
+    read(place, packages = new Set()) {
       if ("revision" in place) return client.graphs(place.catalog, packages, { revision: place.revision });
       const query = new URLSearchParams([...packages].map((name) => ["package", name]));
       query.set("catalog", place.catalog);
