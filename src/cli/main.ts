@@ -1,7 +1,7 @@
 #!/usr/bin/env node
 import { basename } from "node:path";
 import { Command, CommanderError, InvalidArgumentError } from "commander";
-import { messageOf } from "../api/failure.ts";
+import { codeOf, messageOf } from "../api/failure.ts";
 import { AmbiguousDigest } from "../api/revisions.ts";
 import { printable, printableLines } from "../runtime/printable.ts";
 import { diffCommand } from "./commands/diff.ts";
@@ -71,6 +71,11 @@ function exitCodeAfter(error: unknown): number {
   if (interruption) return interruption.exitCode;
   process.stderr.write(`error: ${printableLines(messageOf(error))}\n`);
   return error instanceof UsageError || error instanceof AmbiguousDigest ? 2 : 1;
+}
+
+// A reader that has seen enough, such as `head`, is no error.
+for (const output of [process.stdout, process.stderr]) {
+  output.on("error", (error) => codeOf(error) === "EPIPE" || (process.exitCode = 1));
 }
 
 try {

@@ -37,6 +37,7 @@ export interface ServeFlags {
 export async function runServe(given: DeclaredCatalog[], flags: ServeFlags): Promise<void> {
   const stop = new AbortController();
   interruptSignal().addEventListener("abort", () => stop.abort());
+  process.stdout.once("error", () => stop.abort());
   const data = await openDataDirectory(flags.dataDir);
   try {
     await serve(given, flags, data, stop.signal);
@@ -63,6 +64,7 @@ async function serve(
   const catalogs = new FileCatalogs(new StatusFiles(data.catalogs, log));
   const references = new FileReferences(flags.install, data.salt);
   const installation = new FileInstallation(data.installed);
+  let isIdle = false;
   await followManifests({
     path: flags.filename,
     async apply(manifests) {
@@ -71,6 +73,8 @@ async function serve(
       await references.update(manifests.objects);
       installation.declare(manifests);
       catalogs.declare(declared);
+      if (declared.length === 0 && !isIdle) log.warn(`${flags.filename} holds no Catalog, so nothing is served`);
+      isIdle = declared.length === 0;
     },
     log,
     signal,

@@ -1,20 +1,21 @@
 import { parse, TomlError } from "smol-toml";
 import * as z from "zod";
 import { Failure } from "../api/failure.ts";
-import { describeIssues } from "../api/fields.ts";
+import { outdated, parseAs, unread } from "../runtime/parse-as.ts";
+import { FieldFault, type KeyPath } from "../runtime/unknown-keys.ts";
 import { formatReference, type ImageReference, isDigest, parseReference } from "./reference.ts";
 
 const location = z
   .string()
   .regex(/^(?!.*:\/\/)/, "must not have a scheme")
   .transform((value) => value.replace(/\/+$/, ""));
-const mirror = z.object({
+const mirror = z.strictObject({
   location: location.refine((value) => value !== "", "must not be empty"),
   insecure: z.boolean().default(false),
   "pull-from-mirror": z.enum(["", "all", "digest-only", "tag-only"]).default("all"),
 });
 const registry = z
-  .object({
+  .strictObject({
     prefix: location.default(""),
     location: location.default(""),
     insecure: z.boolean().default(false),
@@ -24,9 +25,11 @@ const registry = z
   })
   .transform((rule) => ({ ...rule, prefix: rule.prefix || rule.location }))
   .refine((rule) => rule.prefix !== "", "needs a prefix or a location");
-const registriesConf = z.object({
+const registriesConf = z.strictObject({
   registry: z.array(registry).default([]),
-  registries: z.never("is the version 1 format; use [[registry]] tables").optional(),
+  registries: outdated("is the version 1 format; use [[registry]] tables"),
+  ...unread("unqualified-search-registries", "credential-helpers", "short-name-mode", "aliases"),
+  ...unread("additional-layer-store-auth-helper"),
 });
 
 /** One `[[registry]]` table of a registries.conf. */
@@ -40,16 +43,25 @@ export interface Location {
 }
 
 export function parseRegistriesConf(text: string, subject: string): RegistryRule[] {
-  let problem: string;
   try {
-    const result = registriesConf.safeParse(parse(text));
-    if (result.success) return result.data.registry;
-    problem = describeIssues(result.error);
+    return parseAs(registriesConf, parse(text)).registry;
   } catch (error) {
-    if (!(error instanceof TomlError)) throw error;
-    problem = `line ${error.line} is not TOML`;
+    const invalid = (problem: string): Failure =>
+      misconfigured(`${subject} is not a valid registries.conf (${problem}); correct it`);
+    if (error instanceof TomlError) throw invalid(`line ${error.line} is not TOML`);
+    throw error instanceof FieldFault ? invalid(`line ${lineOf(text, error.path)}: ${error.message}`) : error;
   }
-  throw misconfigured(`${subject} is not a valid registries.conf (${problem}); correct it`);
+}
+
+/** The parser keeps no positions, so this goes down the lines that set each key or open a table of its name. */
+function lineOf(text: string, path: KeyPath): number {
+  const keys = text.split("\n").map((line) => /^\s*(?:\[+\s*(?:registry\.)?)?["']?([\w-]+)/.exec(line)?.[1]);
+  let [at, key] = [0, ""];
+  for (const step of path) {
+    if (typeof step === "string") at = Math.max(at, keys.indexOf((key = step), at));
+    else for (let item = 0; item < step; item++) at = Math.max(at, keys.indexOf(key, at + 1));
+  }
+  return at + 1;
 }
 
 /** The mirrors of an image in order, and then its own registry unless that is blocked. Of equal prefixes the first wins. */

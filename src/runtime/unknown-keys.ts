@@ -8,7 +8,7 @@ export interface Keys {
 export type KeyPath = readonly (string | number)[];
 
 /** Whoever read the file can turn `path` into a line. */
-export class UnknownKey extends Error {
+export class FieldFault extends Error {
   readonly path: KeyPath;
 
   constructor(message: string, path: KeyPath) {
@@ -29,15 +29,21 @@ export function refuseUnknownKeys(subject: string, value: unknown, keys: Keys): 
     if (Array.isArray(inner)) return inner.forEach((item, index) => visit(item, known, [...path, index]));
     for (const [key, field] of Object.entries(inner)) {
       const below = Object.hasOwn(known, key) ? known[key] : undefined;
-      if (!below) {
-        const where = path.length > 0 ? ` in ${path.join(".")}` : "";
-        const message = `${subject} has no field ${JSON.stringify(key)}${where}; ${fixFor(key, known, keys)}`;
-        throw new UnknownKey(message, [...path, key]);
-      }
+      if (!below) throw unknownKey(subject, [...path, key], keys);
       visit(field, below, [...path, key]);
     }
   };
   visit(value, keys, []);
+}
+
+export function unknownKey(subject: string, path: KeyPath, keys: Keys): FieldFault {
+  const [key, above] = [String(path.at(-1)), path.slice(0, -1)];
+  const siblings = above.reduce<Keys>((known, step) => {
+    const below = typeof step === "number" ? known : known[step];
+    return typeof below === "object" ? below : {};
+  }, keys);
+  const where = above.length > 0 ? ` in ${above.join(".")}` : "";
+  return new FieldFault(`${subject} has no field ${JSON.stringify(key)}${where}; ${fixFor(key, siblings, keys)}`, path);
 }
 
 /** The name that a slip of the hand most likely stood for, if any is that close. */
@@ -48,9 +54,10 @@ export function nearestName(written: string, names: readonly string[]): string |
 
 function fixFor(key: string, siblings: Keys, all: Keys): string {
   const names = Object.keys(siblings);
-  const meant = nearestName(key, names) ?? names.find((name) => name.startsWith(key) || key.startsWith(name));
-  if (meant) return `write ${meant}`;
   const [home] = placesOf(key, all);
+  const isPart = (name: string): boolean => !home && (name.startsWith(key) || key.startsWith(name));
+  const meant = nearestName(key, names) ?? names.find(isPart);
+  if (meant) return `write ${meant}`;
   return home ? `it belongs at ${home}` : `the fields there are ${names.join(", ")}`;
 }
 

@@ -4,10 +4,10 @@ import { buffer } from "node:stream/consumers";
 import { CORE_SCHEMA, loadAll, type State, YAMLException } from "js-yaml";
 import * as z from "zod";
 import { codeOf, messageOf } from "../api/failure.ts";
-import { describeIssues } from "../api/fields.ts";
+import { parseAs } from "../runtime/parse-as.ts";
 import { textOfFile } from "../runtime/text.ts";
-import { type KeyPath, UnknownKey } from "../runtime/unknown-keys.ts";
-import { lineOfKey } from "./key-line.ts";
+import { lineOfKey } from "../runtime/key-line.ts";
+import { FieldFault, type KeyPath } from "../runtime/unknown-keys.ts";
 import { isMispastedKey, pasteHint } from "./paste-faults.ts";
 
 export type ManifestFiles = [path: string, text: string][];
@@ -36,33 +36,35 @@ export function forEachObject(
   visit: (object: KubernetesObject) => void,
   isManifest: (document: unknown) => boolean = () => true,
 ): void {
+  const visitAll = (document: unknown): void => {
+    for (const [object, place] of objectsIn(document)) {
+      try {
+        visit(object);
+      } catch (error) {
+        throw error instanceof FieldFault ? new FieldFault(error.message, [...place, ...error.path]) : error;
+      }
+    }
+  };
+  forEachDocument(files, visitAll, isManifest);
+}
+
+/** The same for each YAML or JSON document, whatever it holds. */
+export function forEachDocument(
+  files: ManifestFiles,
+  visit: (document: unknown) => void,
+  isWanted: (document: unknown) => boolean = () => true,
+): void {
   for (const [path, text] of files) {
     const lines = text.split(/\r\n?|\n/);
     for (const [index, { value, firstLine, lastLine }] of documentsOf(path, lines).entries()) {
-      let within: KeyPath = [];
       try {
-        for (const [object, place] of isManifest(value) ? objectsIn(withoutNulls(value)) : []) {
-          within = place;
-          visit(object);
-        }
+        if (isWanted(value)) visit(withoutNulls(value));
       } catch (error) {
-        const key = error instanceof UnknownKey && [...within, ...error.path];
-        const line = (key && lineOfKey(separateJsonValues(lines.join("\n")), index, key)) || firstLine;
-        throw new Error(`${path}:${line}: ${messageOf(error)}${pasteHint(lines, firstLine, lastLine)}`);
+        const line = error instanceof FieldFault && lineOfKey(separateJsonValues(lines.join("\n")), index, error.path);
+        throw new Error(`${path}:${line || firstLine}: ${messageOf(error)}${pasteHint(lines, firstLine, lastLine)}`);
       }
     }
   }
-}
-
-/** The YAML or JSON documents of one file, with null fields left out. */
-export function documentsIn(path: string, text: string): unknown[] {
-  return documentsOf(path, text.split(/\r\n?|\n/)).map(({ value }) => withoutNulls(value));
-}
-
-export function parseAs<T>(schema: z.ZodType<T>, value: unknown): T {
-  const parsed = schema.safeParse(value);
-  if (!parsed.success) throw new Error(describeIssues(parsed.error));
-  return parsed.data;
 }
 
 interface Document {

@@ -4,10 +4,12 @@ import { objectName } from "../api/fields.ts";
 import { type CatalogSpec, catalogSpec } from "../api/spec.ts";
 import { type Crd, crdObject, crdOf } from "../bundle/crd/crd.ts";
 import { dataOf } from "../unpack/object-data.ts";
+import { keysOf } from "../runtime/unknown-keys.ts";
 import { quote } from "../runtime/wording.ts";
 import type { ObjectData } from "../unpack/unpacker.ts";
-import { forEachObject, type KubernetesObject, type ManifestFiles, parseAs } from "./manifest-files.ts";
-import { readExtensionManifest } from "./olm-fields.ts";
+import { forEachObject, type KubernetesObject, type ManifestFiles } from "./manifest-files.ts";
+import { parseAs } from "../runtime/parse-as.ts";
+import { CATALOG_KEYS, OBJECT_KEYS, readExtensionManifest, refuseUnknownFields } from "./olm-fields.ts";
 import { addV0Object, noV0Manifests, type V0Manifests } from "./v0-manifests.ts";
 
 const KINDS = ["Catalog", "Secret", "ConfigMap", "ClusterExtension"] as const;
@@ -23,6 +25,10 @@ const catalog = z.strictObject({
   status: z.unknown().optional(),
 });
 const dataObject = z.object({ metadata, data: strings, binaryData: strings, stringData: strings });
+const DATA_KEYS = {
+  Secret: { ...OBJECT_KEYS, ...keysOf("data", "stringData", "type", "immutable") },
+  ConfigMap: { ...OBJECT_KEYS, ...keysOf("data", "binaryData", "immutable") },
+};
 
 export interface DeclaredCatalog {
   name: string;
@@ -49,12 +55,14 @@ export function parseManifests(files: ManifestFiles): Manifests {
     const kind = kindOf(object);
     if (object.kind === "CustomResourceDefinition") manifests.crds.push(crdOf(parseAs(crdObject, object)));
     else if (kind === "Catalog") {
+      refuseUnknownFields(object, CATALOG_KEYS);
       const { metadata, spec } = parseAs(catalog, object);
       manifests.catalogs.push({ ...metadata, spec });
     } else if (kind === "ClusterExtension") {
       readExtensionManifest(object);
       manifests.extensions.push(object);
     } else if (kind) {
+      refuseUnknownFields(object, DATA_KEYS[kind]);
       const parsed = parseAs(dataObject, object);
       manifests.objects.set(`${kind}/${parsed.metadata.name}`, dataOf(kind, parsed));
     }

@@ -7,11 +7,18 @@ import { type Crd, crdObject, crdOf } from "../bundle/crd/crd.ts";
 import { isResolved } from "../guard/account.ts";
 import type { OlmCatalog } from "../plan/catalog.ts";
 import type { GivenExtension } from "../plan/trial.ts";
-import { type Keys, keysOf, nearestName } from "../runtime/unknown-keys.ts";
-import { forEachObject, type KubernetesObject, parseAs, readManifestFiles } from "./manifest-files.ts";
+import { nearestName } from "../runtime/unknown-keys.ts";
+import { forEachObject, type KubernetesObject, readManifestFiles } from "./manifest-files.ts";
+import { parseAs } from "../runtime/parse-as.ts";
 import { isFolder, readManifestTree } from "./manifest-tree.ts";
 import { kindOf } from "./manifests.ts";
-import { CLUSTER_CATALOG_KEYS, OBJECT_KEYS, readExtensionManifest, refuseUnknownFields } from "./olm-fields.ts";
+import {
+  CATALOG_KEYS,
+  CLUSTER_CATALOG_KEYS,
+  readExtensionManifest,
+  refuseOlderVersion,
+  refuseUnknownFields,
+} from "./olm-fields.ts";
 import { addV0Object, noV0Manifests, type V0Manifests } from "./v0-manifests.ts";
 
 /** What a ClusterCatalog's or a Catalog's manifest offers OLM, apart from the content. */
@@ -35,16 +42,6 @@ const OLM_GROUP = "olm.operatorframework.io/";
 const MENTION =
   /(kind|apiVersion)\W{1,20}(ClusterExtension|ClusterCatalog|(olm|catalogd)\.operatorframework\.io|operators?\.coreos\.com)/i;
 const RENDER = "render it, and pass the result with -f -";
-
-const CATALOG_KEYS: Keys = {
-  ...OBJECT_KEYS,
-  spec: {
-    ...keysOf(...Object.keys(catalogSpec.shape)),
-    olm: keysOf("priority"),
-    catalogSource: keysOf("name", "namespace", "priority", "displayName"),
-  },
-  status: true,
-};
 
 const metadata = z.object({ name: z.string(), labels: z.record(z.string(), z.string()).default({}) });
 const priority = z.int32().default(0);
@@ -116,12 +113,13 @@ function olmKindOf(object: KubernetesObject): string | undefined {
   const meant = nearestName(kind, ["ClusterExtension", "ClusterCatalog"]);
   if (apiVersion?.startsWith(OLM_GROUP) && meant && meant !== kind)
     throw new Error(`there is no kind ${JSON.stringify(kind)}; write ${meant}`);
-  if (kind === "ClusterCatalog") return !apiVersion || apiVersion.startsWith(OLM_GROUP) ? kind : undefined;
+  if (kind === "ClusterCatalog") return !apiVersion || apiVersion.includes(".operatorframework.io/") ? kind : undefined;
   const known = kindOf(object);
   return known === "Catalog" && apiVersion !== API_VERSION ? undefined : known;
 }
 
 function termsOfClusterCatalog(object: KubernetesObject): CatalogTerms {
+  refuseOlderVersion(object);
   refuseUnknownFields(object, CLUSTER_CATALOG_KEYS);
   const { metadata, spec } = parseAs(clusterCatalog, object);
   const { priority, availabilityMode, source } = spec;

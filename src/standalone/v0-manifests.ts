@@ -12,7 +12,8 @@ import {
 } from "../plan/v0/objects.ts";
 import { type Keys, keysOf, nearestName } from "../runtime/unknown-keys.ts";
 import { quote } from "../runtime/wording.ts";
-import { type KubernetesObject, parseAs } from "./manifest-files.ts";
+import type { KubernetesObject } from "./manifest-files.ts";
+import { parseAs } from "../runtime/parse-as.ts";
 import { OBJECT_KEYS, refuseUnknownFields } from "./olm-fields.ts";
 
 export interface V0Manifests extends V0Cluster {

@@ -5,6 +5,7 @@ import { addRegistryFlags, addSourceFlags, type SourceOptions } from "./source.t
 
 export interface CatalogFlags extends SourceOptions, LimitOptions, Pick<PackageFilter, "include" | "exclude"> {
   filter?: string;
+  filterCatalog?: string;
   /** The SOURCE that this one is compared with, whose entry in an ImageSetConfiguration it may share. */
   counterpart?: string;
 }
@@ -18,7 +19,8 @@ export function addCatalogFlags(command: Command): Command {
   command
     .option("--include <packages>", "keep only these names or globs, separated by commas; may be repeated", addNames)
     .option("--exclude <packages>", "drop these names or globs, even when included; may be repeated", addNames)
-    .option("--filter <file>", "cut it as a file says: packages:, a Catalog or an ImageSetConfiguration");
+    .option("--filter <file>", "cut it as a file says: packages:, a Catalog or an ImageSetConfiguration")
+    .option("--filter-catalog <ref>", "the ImageSetConfiguration's entry to apply, by its catalog or targetCatalog");
   return addLimitFlags(addSourceFlags(command));
 }
 

@@ -3,8 +3,10 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { loadAll, YAMLException } from "js-yaml";
 import * as z from "zod";
-import { describeIssues } from "../../api/fields.ts";
+import { lineOfKey } from "../../runtime/key-line.ts";
+import { parseAs } from "../../runtime/parse-as.ts";
 import { textOfFile } from "../../runtime/text.ts";
+import { FieldFault } from "../../runtime/unknown-keys.ts";
 
 /** kubectl writes an empty list as null, and reads null and "" as absent. */
 const optional = <T extends z.ZodType>(schema: T): z.ZodType<z.infer<T> | undefined> =>
@@ -82,19 +84,28 @@ export function readKubeconfigs(named: string | undefined, env: NodeJS.ProcessEn
 }
 
 function read(path: string): Kubeconfig {
-  const parsed = kubeconfig.safeParse(readYaml(path)[0] ?? {});
-  if (!parsed.success) throw new Error(`${path}: ${describeIssues(parsed.error)}`);
+  const parsed = parseFile(path);
   const beside = (file: string | undefined): string | undefined => file && resolve(dirname(path), file);
-  for (const { cluster: entry } of parsed.data.clusters ?? []) {
+  for (const { cluster: entry } of parsed.clusters ?? []) {
     if (entry) entry["certificate-authority"] = beside(entry["certificate-authority"]);
   }
-  for (const { user: entry } of parsed.data.users ?? []) {
+  for (const { user: entry } of parsed.users ?? []) {
     if (!entry) continue;
     for (const key of ["client-certificate", "client-key", "tokenFile"] as const) entry[key] = beside(entry[key]);
     // A bare name is looked up on PATH.
     if (entry.exec && /[/\\]/.test(entry.exec.command)) entry.exec.command = resolve(dirname(path), entry.exec.command);
   }
-  return { ...parsed.data, path };
+  return { ...parsed, path };
+}
+
+/** An unknown key is passed over, as kubectl does: other programs write this file too. */
+function parseFile(path: string): z.infer<typeof kubeconfig> {
+  try {
+    return parseAs(kubeconfig, readYaml(path)[0] ?? {});
+  } catch (error) {
+    if (!(error instanceof FieldFault)) throw error;
+    throw new Error(`${path}:${lineOfKey(textOfFile(path, readFileSync(path)), 0, error.path) ?? 1}: ${error.message}`);
+  }
 }
 
 /** A file's documents. */

@@ -1,7 +1,9 @@
 import { load } from "js-yaml";
 import * as z from "zod";
 import { Failure, messageOf } from "../../api/failure.ts";
-import { describeIssues } from "../../api/fields.ts";
+import { lineOfKey } from "../../runtime/key-line.ts";
+import { parseAs } from "../../runtime/parse-as.ts";
+import { FieldFault } from "../../runtime/unknown-keys.ts";
 
 export const JOB_SETTINGS = { configMap: "catalog-unpacker-jobs", key: "jobs.yaml" };
 
@@ -38,10 +40,11 @@ export function parseJobSettings(data: Record<string, string> = {}): JobSettings
     });
   const stray = Object.keys(data).find((key) => key !== JOB_SETTINGS.key);
   if (stray) return invalid(`the settings belong under the key ${JOB_SETTINGS.key}, not ${stray}`);
+  const text = data[JOB_SETTINGS.key] ?? "";
   try {
-    const parsed = jobSettings.safeParse(load(data[JOB_SETTINGS.key] ?? "") ?? {});
-    return parsed.success ? parsed.data : invalid(describeIssues(parsed.error));
+    return parseAs(jobSettings, load(text) ?? {});
   } catch (error) {
-    return invalid(messageOf(error).split("\n")[0] ?? "");
+    const place = error instanceof FieldFault ? `${JOB_SETTINGS.key}:${lineOfKey(text, 0, error.path) ?? 1}: ` : "";
+    return invalid(`${place}${messageOf(error).split("\n")[0]}`);
   }
 }
