@@ -45,6 +45,8 @@ export interface BundleTraits {
   image?: string;
   /** Sorted, and without its own image. */
   relatedImages?: string[];
+  /** The names of the related images that have no reference. */
+  emptyImages?: string[];
   apisHash?: string;
   dependenciesHash?: string;
   /** Covers the properties that have no field here and are not descriptive. */

@@ -1,4 +1,4 @@
-import { formatFinding, isError } from "../fbc/check/findings.ts";
+import { firstFindings, formatFinding, isError } from "../fbc/check/findings.ts";
 import type { PackageGraph } from "../fbc/graph/graph.ts";
 import type { CheckedCatalog } from "../fbc/pipeline/catalog.ts";
 import { UnreadableFiles } from "../fbc/pipeline/unreadable.ts";
@@ -19,8 +19,13 @@ export async function withLenientCatalog<T>(
 ): Promise<T> {
   try {
     return await withCatalog(source, flags, signal, (catalog) => {
-      const errors = catalog.findings.filter(isError).length;
-      if (errors > 0) tell(`warning: ${which} has ${countOf(errors, "finding")}; run validate`);
+      const errors = catalog.findings.filter(isError);
+      const count = countOf(errors.length, "finding");
+      // Without the filter, validate may find nothing.
+      const isFiltered = flags.filter ?? flags.include ?? flags.exclude;
+      if (errors.length > 0 && isFiltered)
+        tell(`warning: ${which}, as filtered, has ${count}: ${firstFindings(errors)}`);
+      else if (errors.length > 0) tell(`warning: ${which} has ${count}; run validate`);
       for (const finding of catalog.findings) if (!isError(finding)) tell(`in ${which}: ${formatFinding(finding)}`);
       return use(catalog);
     });

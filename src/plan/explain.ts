@@ -3,7 +3,7 @@ import { parseVersion } from "../fbc/versions/version.ts";
 import { clip, countOf, firstFew, printable, quote } from "../runtime/wording.ts";
 import { Candidates } from "./candidates.ts";
 import { type OlmCatalog, usedBy } from "./catalog.ts";
-import { parseConstraint } from "./constraint.ts";
+import { type Constraint, parseConstraint } from "./constraint.ts";
 import type { Extension, Installed } from "./extension.ts";
 import type { Resolution } from "./resolve.ts";
 
@@ -68,6 +68,13 @@ function whyNoBundle(extension: Extension, catalogs: OlmCatalog[], reached: Inst
     return `no catalog that it selects has ${name}; add the package to one, or correct packageName or the selector`;
   }
   if (where && !offers(channels)) return `${name} has no bundle${where}; change spec.source.catalog.channels`;
+  const prerelease = version && !offers(channels, version) && prereleaseFor(extension, catalogs);
+  if (prerelease) {
+    const [major = 0n, minor = 0n] = parseVersion(prerelease)?.core.map(BigInt) ?? [];
+    const range = `>=${major}.${minor}.0-0 <${major}.${minor + 1n}.0-0`;
+    const why = `those that come close are prereleases, such as ${prerelease}, which only a range with a prerelease takes`;
+    return `${name} has no bundle${where}${matching}: ${why}; set spec.source.catalog.version to one such as ${quote(range)}`;
+  }
   if (!reached || (version && !offers(channels, version))) {
     return `${name} has no bundle${where}${matching}; change spec.source.catalog.version, or add such a bundle`;
   }
@@ -76,6 +83,20 @@ function whyNoBundle(extension: Extension, catalogs: OlmCatalog[], reached: Inst
   }
   const fix = `${version ? "widen spec.source.catalog.version, " : ""}add an upgrade edge, or set upgradeConstraintPolicy to SelfCertified`;
   return `no bundle${where}${matching} is ${quote(reached.name)} or a direct upgrade from it; ${fix}`;
+}
+
+/** A version that the extension's range would take, were it not a prerelease. */
+function prereleaseFor(
+  { package: name, channels, version = "" }: Extension,
+  catalogs: OlmCatalog[],
+): string | undefined {
+  const allows = parseConstraint(version);
+  const [found] = catalogs.flatMap((catalog) => {
+    const graph = catalog.packages.get(name);
+    const released: Constraint = (each) => !!allows?.({ ...each, prerelease: [] });
+    return (graph && new Candidates(catalog, graph, channels, released).best()?.bundle.version) ?? [];
+  });
+  return found;
 }
 
 /** A bundle that some channel's `replaces` chain from `start` comes back to. */

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { parseAs } from "../runtime/parse-as.ts";
 import { quote } from "../runtime/wording.ts";
 import { type LabelSelector, labelSelector } from "./selector.ts";
 
@@ -53,9 +54,7 @@ export interface Installed {
 /** The reasons of `Progressing` that tell of an error. */
 const FAILING = new Set(["Retrying", "Blocked", "InvalidConfiguration", "ProgressDeadlineExceeded"]);
 
-const text = z.string({
-  error: ({ input }) => (input === undefined ? "is missing" : "must be text; put it in quotes"),
-});
+const text = z.string();
 
 const named = z.object({ metadata: z.object({ name: text.min(1), uid: text.nullish() }) });
 
@@ -90,12 +89,8 @@ const clusterExtension = named.extend({
 
 /** Reads a ClusterExtension object. The error names the field that is wrong. */
 export function readExtension(object: unknown): Extension {
-  const { data, error } = clusterExtension.safeParse(object);
-  if (!data) {
-    const name = named.safeParse(object).data?.metadata.name;
-    const faults = error.issues.map(({ path, message }) => `${path.join(".")}: ${message}`);
-    throw new Error(`${name ? `ClusterExtension ${quote(name)}` : "a ClusterExtension"}: ${faults.join("; ")}`);
-  }
+  const name = named.safeParse(object).data?.metadata.name;
+  const data = parseAs(clusterExtension, object, name ? `ClusterExtension ${quote(name)}` : "a ClusterExtension");
   const { catalog } = data.spec.source;
   const { namespace, serviceAccount, install } = data.spec;
   const watched = data.spec.config?.inline?.watchNamespace;

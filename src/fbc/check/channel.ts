@@ -2,10 +2,11 @@ import { type ChannelEntry, headsOf } from "../graph/graph.ts";
 import { parseRange } from "../versions/range.ts";
 import type { RecordKeys } from "../read/record.ts";
 import { firstFew, quote } from "../../runtime/wording.ts";
+import { missedEdge } from "./missed-edges.ts";
 import type { Report } from "./rules.ts";
 
 /** Checks all that a channel shows by itself, which includes its upgrade graph. */
-export function checkChannel(entries: ChannelEntry[], keys: RecordKeys, report: Report): void {
+export function checkChannel(entries: ChannelEntry[], written: unknown, keys: RecordKeys, report: Report): void {
   if (!keys.package) report("channel-missing-package", "names no package");
   if (!keys.name) report("channel-missing-name", "has no name");
   checkEntries(entries, report);
@@ -13,10 +14,12 @@ export function checkChannel(entries: ChannelEntry[], keys: RecordKeys, report: 
   const [head] = heads;
   if (entries.length === 0) report("channel-empty", "has no entries");
   else if (head === undefined) report("channel-no-head", "has no head: every entry is replaced or skipped by another");
-  else if (heads.length === 1) checkChain(head, entries, report);
+  else if (heads.length === 1) checkChain(head, entries, written, report);
   else {
     const names = firstFew(heads.map(quote), 5);
-    report("channel-multiple-heads", `has ${heads.length} heads, ${names}; all but one must be replaced or skipped`);
+    const missed = missedEdge(heads, entries, written);
+    const fix = `all but one must be replaced or skipped${missed ? `; ${missed}` : ""}`;
+    report("channel-multiple-heads", `has ${heads.length} heads, ${names}; ${fix}`);
   }
 }
 
@@ -37,13 +40,23 @@ function checkEntries(entries: ChannelEntry[], report: Report): void {
   }
 }
 
-function checkChain(head: string, entries: ChannelEntry[], report: Report): void {
+function checkChain(head: string, entries: ChannelEntry[], written: unknown, report: Report): void {
   const { cycle, stranded } = followChain(head, entries);
   if (cycle) report("channel-replaces-cycle", `has a cycle: following replaces from ${quote(cycle)} leads back to it`);
-  for (const name of stranded) {
+  for (const [index, name] of stranded.entries()) {
+    const missed = index === 0 && (brokenChain(name, entries) ?? missedEdge([name], entries, written));
     const why = `it is not on the replaces chain from the head ${quote(head)}, and no entry skips it`;
-    report("channel-stranded-entry", `strands ${quote(name)}: ${why}`);
+    report("channel-stranded-entry", `strands ${quote(name)}: ${why}${missed ? `; ${missed}` : ""}`);
   }
+}
+
+function brokenChain(name: string, entries: ChannelEntry[]): string | undefined {
+  const above = entries.find(({ replaces }) => replaces === name)?.name ?? "";
+  const skipper = entries.find(({ skips }) => skips?.includes(above));
+  return (
+    skipper &&
+    `${quote(above)} replaces it but is skipped, which ends the chain, so put it in the skips of ${quote(skipper.name)} too`
+  );
 }
 
 /** Follows `replaces` from the head. An entry is stranded if that does not reach it and no entry skips it. */

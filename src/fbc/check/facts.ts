@@ -1,6 +1,6 @@
 import type { BundleTraits, ChannelEntry, Deprecation, JsonProperty } from "../graph/graph.ts";
 import type { Limits } from "../limits.ts";
-import type { Fields } from "../read/fields.ts";
+import { type Fields, fieldOf } from "../read/fields.ts";
 import type { RecordKeys } from "../read/record.ts";
 import { quote } from "../../runtime/wording.ts";
 import { checkBundle, readShape } from "./bundle.ts";
@@ -44,7 +44,7 @@ function examineBySchema(fields: Fields, keys: RecordKeys, limits: Limits, repor
     case "olm.package":
       return examinePackage(read(packageRecord), keys, report);
     case "olm.channel":
-      return examineChannel(read(channelRecord), keys, report);
+      return examineChannel(read(channelRecord), fieldOf(fields, "entries"), keys, report);
     case "olm.bundle": {
       const bundle = read(bundleRecord);
       return { ...checkBundle(bundle, keys, limits, report), ...traitsOf(bundle) };
@@ -75,9 +75,14 @@ function examinePackage({ defaultChannel }: ReturnType<typeof packageRecord>, ke
   return { defaultChannel: defaultChannel || undefined };
 }
 
-function examineChannel(channel: ReturnType<typeof channelRecord>, keys: RecordKeys, report: Report): Facts {
+function examineChannel(
+  channel: ReturnType<typeof channelRecord>,
+  written: unknown,
+  keys: RecordKeys,
+  report: Report,
+): Facts {
   const entries = channelEntries(channel);
-  checkChannel(entries, keys, report);
+  checkChannel(entries, written, keys, report);
   return { entries };
 }
 

@@ -25,10 +25,12 @@ export function traitsOf(bundle: Bundle): { traits: BundleTraits; apis?: string[
   const others = properties.filter(({ type }) => !TOLD_APART.has(type) && !(image && type === "olm.bundle.object"));
   // opm lists a bundle's own image among the related ones.
   const related = sortedSet(relatedImages.map((each) => each.image).filter((each) => each !== image));
+  const empty = relatedImages.flatMap((each, index) => (each.image ? [] : each.name || `relatedImages[${index}]`));
   return {
     traits: {
       image: image || undefined,
       relatedImages: related.length > 0 ? related : undefined,
+      emptyImages: empty.length > 0 ? empty : undefined,
       apisHash: hashOfSet(apis),
       dependenciesHash: hashOfSet(dependencies.map(stableJson)),
       propertiesHash: hashOfSet(others.map(stableJson)),

@@ -20,6 +20,16 @@ export async function imagesOf(graphs: Graphs, since: Graphs = []): Promise<Imag
   return [...uses.values()].sort((a, b) => byBytes(a.image, b.image));
 }
 
+/** The related images with no reference, in the bundles that these uses name. */
+export function emptyImagesOf(graphs: PackageGraph[], uses: ImageUse[]): { bundle: string; entry: string }[] {
+  const listed = new Set(uses.flatMap(({ bundles }) => bundles));
+  return graphs
+    .flatMap(({ bundles }) => bundles)
+    .flatMap(({ name, emptyImages = [] }) =>
+      listed.has(name) ? emptyImages.map((entry) => ({ bundle: name, entry })) : [],
+    );
+}
+
 /** `tag` may name other content tomorrow. `unpullable` is no reference, or has neither tag nor digest. */
 export function pinningOf(image: string): "digest" | "tag" | "unpullable" {
   if (!isImageReference(image)) return "unpullable";

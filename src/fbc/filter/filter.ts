@@ -1,9 +1,10 @@
 import type { Finding } from "../../api/content.ts";
 import type { PackageFilter } from "../../api/spec.ts";
 import type { Rule } from "../check/rules.ts";
-import { bundleRecord, gvkProperty, requiredPackageProperty } from "../check/schemas.ts";
-import { anything, listOf, struct } from "../check/shape.ts";
+import { bundleRecord } from "../check/schemas.ts";
+import type { Selection } from "./cut/package.ts";
 import { compileGlob } from "./glob.ts";
+import { apiNeed, type Need, needsOf } from "./needs.ts";
 import { fieldOf, type Fields } from "../read/fields.ts";
 import { firstFew, quote } from "../../runtime/wording.ts";
 
@@ -36,50 +37,23 @@ export function dependenciesOf(
   kept: boolean,
 ): Pick<Dependencies, "provides" | "requires"> {
   const properties = fieldOf(fields, "schema") === "olm.bundle" ? bundleRecord(fields, "", []).properties : [];
-  const valuesOf = (wanted: string): unknown[] =>
-    properties.filter(({ type }) => type === wanted).map(({ value }) => value);
-  const provides = [`package ${quote(owner)}`, ...valuesOf("olm.gvk").map(apiNeed)];
-  if (!kept) return { provides, requires: [] };
+  const apis = properties.filter(({ type }) => type === "olm.gvk").map(({ value }) => apiNeed(value));
+  const textOf = ({ kind, name }: Need): string => `${kind} ${quote(name)}`;
   return {
-    provides,
-    requires: [
-      ...valuesOf("olm.package.required").map(packageNeed),
-      ...valuesOf("olm.gvk.required").map(apiNeed),
-      ...valuesOf("olm.constraint").flatMap(constraintNeeds),
-    ],
+    provides: [`package ${quote(owner)}`, ...apis.map(textOf)],
+    requires: kept ? needsOf(properties).map(textOf) : [],
   };
-}
-
-function packageNeed(value: unknown): string {
-  return `package ${quote(requiredPackageProperty(value, "", []).packageName)}`;
-}
-
-function apiNeed(value: unknown): string {
-  const { group, version, kind } = gvkProperty(value, "", []);
-  return `API ${quote(`${group}/${version}/${kind}`)}`;
-}
-
-const constraint = struct({ package: anything, gvk: anything, all: struct({ constraints: listOf(anything) }) });
-
-/** Only what must hold: a choice, a negation or a CEL rule may be met in another way. */
-function constraintNeeds(value: unknown): string[] {
-  const { package: required, gvk, all } = constraint(value, "", []);
-  return [
-    ...(required ? [packageNeed(required)] : []),
-    ...(gvk ? [apiNeed(gvk)] : []),
-    ...all.constraints.flatMap(constraintNeeds),
-  ];
 }
 
 /** Warns of a name that matches nothing, and of a kept package that needs a dropped one. */
 export class FilterAudit {
-  readonly #filter: PackageFilter;
+  readonly #filter: Selection;
   readonly #packages = new Set<string>();
   readonly #keptProvide = new Set<string>();
   readonly #droppedProviders = new Map<string, Set<string>>();
   readonly #needs = new Map<string, { need: string; package: string; file: string; line: number }>();
 
-  constructor(filter: PackageFilter) {
+  constructor(filter: Selection) {
     this.#filter = filter;
   }
 
@@ -95,7 +69,9 @@ export class FilterAudit {
   }
 
   warnings(): Finding[] {
-    return [...this.#unmatched("include"), ...this.#unmatched("exclude"), ...this.#unmet()];
+    // An ImageSetConfiguration's packages are selected too, and the cut tells of those.
+    const included = this.#filter.isImageSet && this.#filter.select?.length ? [] : this.#unmatched("include");
+    return [...included, ...this.#unmatched("exclude"), ...this.#unmet()];
   }
 
   #unmatched(list: "include" | "exclude"): Finding[] {

@@ -1,4 +1,4 @@
-import { wrongDirectory } from "./wrong-directory.ts";
+import { STRAY_RULES, wrongDirectory } from "./wrong-directory.ts";
 import { Readable } from "node:stream";
 import { setImmediate } from "node:timers/promises";
 import type { Finding } from "../../api/content.ts";
@@ -91,7 +91,7 @@ function withoutEchoes(findings: Finding[], files: CatalogFile[], runs: Runs): F
   const filesWith = (...rules: string[]): string[] => [
     ...new Set(findings.flatMap(({ rule, file }) => (rules.includes(rule) && file) || [])),
   ];
-  const faulty = filesWith("record-missing-schema", "catalog-template");
+  const faulty = filesWith(...STRAY_RULES);
   const isSuspect = faulty.length > 0 || filesWith("package-duplicate").length > 0;
   const cause = isSuspect ? wrongDirectory(files, runs, faulty) : undefined;
   if (cause) return [cause];

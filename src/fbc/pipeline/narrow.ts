@@ -1,6 +1,7 @@
 import type { Finding } from "../../api/content.ts";
 import { packageOf } from "../check/checker.ts";
-import { type Cut, cutPackage, listOf, type Outline, type Selection } from "../filter/cut/package.ts";
+import { cutDependencies, type JudgedBundle } from "../filter/cut/dependencies.ts";
+import { type Cut, cutPackage, listNameOf, listOf, type Outline, type Selection } from "../filter/cut/package.ts";
 import { fateOf } from "../filter/cut/records.ts";
 import type { Fields } from "../read/fields.ts";
 import { quote } from "../../runtime/wording.ts";
@@ -20,7 +21,7 @@ export function narrow(
   const outlines = outlinesOf(files, runs);
   const findings = select
     .filter(({ name }) => !outlines.has(name))
-    .map(({ name }) => unknownPackage(name, [...outlines.keys()]));
+    .map(({ name }) => unknownPackage(name, [...outlines.keys()], listNameOf(selection)));
   const cuts = new Map<string, Cut>();
   for (const outline of outlines.values()) {
     if (headsOnly || select.some(({ name }) => name === outline.name))
@@ -30,7 +31,20 @@ export function narrow(
     path,
     parsed: { runs: parsed.runs.map((run) => cutRun(run, runs, cuts)) },
   }));
-  return { files: narrowed, findings };
+  return { files: narrowed, findings: [...findings, ...cutDependencies(bundlesOf(files, runs, cuts))] };
+}
+
+function bundlesOf(files: CatalogFile[], runs: Runs, cuts: ReadonlyMap<string, Cut>): JudgedBundle[] {
+  return files
+    .flatMap(({ parsed }) => parsed.runs)
+    .flatMap((run) =>
+      runs.factsOf(run).records.flatMap(({ schema, package: owner, name, version, apis, properties }) => {
+        const isKept = cuts.get(owner)?.bundles.has(name) ?? true;
+        return schema === "olm.bundle"
+          ? { package: owner, name, version, apis, isKept, ...(isKept && { properties }) }
+          : [];
+      }),
+    );
 }
 
 /** Of the packages that have channels. */
@@ -51,14 +65,14 @@ function outlinesOf(files: CatalogFile[], runs: Runs): Map<string, Outline> {
   return new Map([...outlines].filter(([name, { channels }]) => name && channels.size > 0));
 }
 
-function unknownPackage(name: string, known: string[]): Finding {
+function unknownPackage(name: string, known: string[], list: string): Finding {
   const alike = known.filter((other) => other.includes(name.slice(0, 4)));
   const existing =
     known.length > 0 ? `those that are kept include ${listOf([...new Set([...alike, ...known])])}` : "none is kept";
   return {
     rule: "filter-matches-nothing",
     severity: "warning",
-    message: `select has ${quote(name)}, which is no package; ${existing}`,
+    message: `${list} has ${quote(name)}, which is no package; ${existing}`,
   };
 }
 
@@ -82,9 +96,7 @@ function cutRun(run: Run, runs: Runs, cuts: ReadonlyMap<string, Cut>): Run {
   const keptLines = new Set(kept.map(({ record }) => record.line));
   return runs.make(run.line, Buffer.concat(kept.map(({ bytes }) => bytes)), {
     records: kept.map(({ record }) => record),
-    dependencies: dependencies?.map((each) =>
-      keptLines.has(each.line) ? each : { ...each, kept: false, requires: [] },
-    ),
+    dependencies: dependencies?.map((each) => (keptLines.has(each.line) ? each : { ...each, requires: [] })),
   });
 }
 

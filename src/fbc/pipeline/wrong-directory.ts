@@ -1,10 +1,13 @@
 import { posix } from "node:path";
 import type { Finding } from "../../api/content.ts";
 import { firstFew, quote } from "../../runtime/wording.ts";
+import type { Rule } from "../check/rules.ts";
 import type { Runs } from "./runs.ts";
 import type { CatalogFile } from "./tree.ts";
 
 const FOLDERS_SHOWN = 10;
+/** A file that breaks one of these holds something other than records. */
+export const STRAY_RULES: Rule[] = ["record-missing-schema", "catalog-template"];
 
 /**
  * The one finding for a directory that is above the catalog, such as a repository's root or the parent of a catalog for
@@ -12,8 +15,11 @@ const FOLDERS_SHOWN = 10;
  */
 export function wrongDirectory(files: CatalogFile[], runs: Runs, faulty: string[]): Finding | undefined {
   const folders = new Map<string, Set<string>>();
+  const strays = new Set(faulty);
   for (const { path, parsed } of files) {
-    for (const { schema, name } of parsed.runs.flatMap((run) => (run.factsLength ? runs.factsOf(run).records : []))) {
+    const records = parsed.runs.flatMap((run) => (run.factsLength ? runs.factsOf(run).records : []));
+    for (const { schema, name, broken } of records) {
+      if (broken?.some(([rule]) => STRAY_RULES.includes(rule))) strays.add(path);
       if (schema !== "olm.package") continue;
       const parent = posix.dirname(path);
       const folder = posix.basename(parent) === name ? posix.dirname(parent) : parent;
@@ -30,5 +36,9 @@ export function wrongDirectory(files: CatalogFile[], runs: Runs, faulty: string[
   const message = areVersions
     ? `this directory holds several catalogs, ${names}; name one with --directory or directory`
     : `the catalog seems to be in ${names}, since ${firstFew(faulty.map(quote))} beside it cannot be part of one; name that folder with --directory or directory`;
-  return { rule: "catalog-wrong-directory", severity: "error", message };
+  const inside = firstFew([...strays].filter(isInside).map(quote), FOLDERS_SHOWN);
+  const ignore = inside
+    ? `, and list ${inside} in a .indexignore in that folder, since it is no part of a catalog`
+    : "";
+  return { rule: "catalog-wrong-directory", severity: "error", message: message + ignore };
 }

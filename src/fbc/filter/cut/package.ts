@@ -10,7 +10,12 @@ const NAMES_SHOWN = 10;
 
 export interface Selection extends PackageFilter {
   /** As in oc-mirror, `headsOnly` then also holds for a channel with no bounds beside one that has some. */
-  headsByChannel?: boolean;
+  isImageSet?: boolean;
+}
+
+/** What the filter's author calls `select`. */
+export function listNameOf({ isImageSet }: Selection): string {
+  return isImageSet ? "packages" : "select";
 }
 
 /** What a cut needs to know of a package. */
@@ -41,25 +46,27 @@ export function cutPackage(outline: Outline, selection: Selection, findings: Fin
   const listed = selected.channels?.length
     ? selected.channels
     : [...outline.channels.keys()].map((each) => ({ name: each }));
+  const list = listNameOf(selection);
   const hasBounds = [selected, ...(selected.channels ?? [])].some(isBounded);
   const channels: Cut["channels"] = new Map();
   for (const channel of listed) {
     const { minVersion, maxVersion }: Bounds & { name: string } = isBounded(selected) ? selected : channel;
-    const headOnly = selection.headsOnly && (!hasBounds || selection.headsByChannel);
-    const kept = keptOf(outline, { name: channel.name, minVersion, maxVersion, headOnly }, report);
+    const headOnly = selection.headsOnly && (!hasBounds || selection.isImageSet);
+    const kept = keptOf(outline, { name: channel.name, minVersion, maxVersion, headOnly, list }, report);
     if (kept.size > 0) channels.set(channel.name, kept);
   }
   if (channels.size === 0) report("filter-leaves-nothing", "no channel is left, so the whole package is dropped");
   return {
     channels,
     bundles: new Set([...channels.values()].flatMap((kept) => [...kept])),
-    defaultChannel: channels.size > 0 ? defaultOf(outline, selected, [...channels.keys()], report) : undefined,
+    defaultChannel:
+      channels.size > 0 ? defaultOf(outline, { ...selected, list }, [...channels.keys()], report) : undefined,
   };
 }
 
 function keptOf(
   { channels, versions }: Outline,
-  wish: Bounds & { name: string; headOnly?: boolean },
+  wish: Bounds & { name: string; headOnly?: boolean; list: string },
   report: Report,
 ): Set<string> {
   const entries = channels.get(wish.name);
@@ -67,7 +74,7 @@ function keptOf(
   if (!entries) {
     report(
       "filter-matches-nothing",
-      `select names the ${channel}, but its channels are ${listOf([...channels.keys()])}`,
+      `${wish.list} names the ${channel}, but its channels are ${listOf([...channels.keys()])}`,
     );
     return new Set();
   }
@@ -96,7 +103,7 @@ function keptOf(
 
 function defaultOf(
   outline: Outline,
-  { defaultChannel: chosen }: Selected,
+  { defaultChannel: chosen, list }: Selected & { list: string },
   left: string[],
   report: Report,
 ): string | undefined {
@@ -111,7 +118,7 @@ function defaultOf(
   if (left.length === 1) return left[0];
   report(
     "filter-needs-default-channel",
-    `the default channel ${quote(own)} is cut; set defaultChannel in select to one of ${listOf(left)}`,
+    `the default channel ${quote(own)} is cut; set the package's defaultChannel, in ${list}, to one of ${listOf(left)}`,
   );
   return own;
 }
