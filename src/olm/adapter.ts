@@ -7,9 +7,10 @@ import type { Catalogs } from "../ports/catalogs.ts";
 import { type MirrorState } from "../ports/installation.ts";
 import { WorkQueue } from "../runtime/work-queue.ts";
 import { OWNER_ANNOTATION } from "./cluster-catalog.ts";
+import { Contests } from "./contests.ts";
 import { nextWrite } from "./decide.ts";
 import { mirrorStateOf } from "./mirror.ts";
-import { type Observed, type Olm, WriteRefused } from "./ports.ts";
+import { type Observed, type Olm, type Write, WriteRefused } from "./ports.ts";
 
 const NOT_LISTED: MirrorState = {
   holds: false,
@@ -37,10 +38,12 @@ export interface AdapterOptions {
 export class OlmAdapter {
   readonly #options: AdapterOptions;
   readonly #refusals = new Map<string, string>();
+  readonly #contests: Contests;
   #queue: WorkQueue | undefined;
 
   constructor(options: AdapterOptions) {
     this.#options = options;
+    this.#contests = new Contests({ ...options, onChange: (name) => this.#changed(name) });
     options.catalogs.onChange((name) => this.#queue?.add(name));
     options.olm.onChange((name) => (name === undefined ? this.#changedAll() : this.#changed(name)));
   }
@@ -51,7 +54,7 @@ export class OlmAdapter {
     this.#refusals.clear();
     this.#options.olm.lead(signal);
     this.#queue = new WorkQueue({
-      work: (name) => this.#reconcile(name).then(() => undefined),
+      work: (name) => this.#reconcile(name),
       onError: (name, error) =>
         log.error({ catalog: name }, `cannot adapt to OLM, will try again: ${messageOf(error)}`),
       signal,
@@ -78,17 +81,14 @@ export class OlmAdapter {
   }
 
   /** One write a reconcile: the change that it makes brings the next. */
-  async #reconcile(name: string): Promise<void> {
-    const { olm, log } = this.#options;
-    if (!olm.synced()) return;
+  async #reconcile(name: string): Promise<number | undefined> {
+    if (!this.#options.olm.synced()) return undefined;
     const write = nextWrite(this.#observe(name));
     try {
-      if (write) {
-        await olm.write(write);
-        log.debug({ catalog: name, write: write.kind }, "adapted to OLM");
-        if (write.kind === "updateCatalog" && !write.metadata) this.#options.catalogs.emit(write.target, FOLLOWS);
-      }
+      const attempt = write && { intent: intentOf(write), send: () => this.#send(name, write) };
+      const delay = await this.#contests.run(name, attempt);
       if (write?.kind !== "status" && this.#refusals.delete(name)) this.#changed(name);
+      return delay;
     } catch (error) {
       // Only the first wording is kept, or one that varies would have a status written for ever.
       if (error instanceof WriteRefused && !this.#refusals.has(name)) {
@@ -99,6 +99,15 @@ export class OlmAdapter {
     }
   }
 
+  async #send(name: string, write: Write): Promise<boolean> {
+    const { olm, catalogs, log } = this.#options;
+    const isWritten = await olm.write(write);
+    log.debug({ catalog: name, write: write.kind }, "adapted to OLM");
+    if (write.kind === "updateCatalog" && !write.metadata) catalogs.emit(write.target, FOLLOWS);
+    // Statuses come between the other writes, and would hide that those repeat.
+    return isWritten && write.kind !== "status";
+  }
+
   #observe(name: string): Observed {
     const { catalogs, olm, defaultReadAccess } = this.#options;
     return {
@@ -107,6 +116,7 @@ export class OlmAdapter {
       handover: olm.handover(),
       defaultReadAccess,
       refusal: this.#refusals.get(name),
+      isContested: this.#contests.has(name),
       now: this.#options.now(),
     };
   }
@@ -120,4 +130,8 @@ export class OlmAdapter {
     const { catalogs, olm } = this.#options;
     for (const { metadata } of [...catalogs.list(), ...olm.list()]) this.#changed(metadata.name);
   }
+}
+
+function intentOf(write: Write): unknown {
+  return "spec" in write ? [write.kind, write.spec, write.metadata?.labels] : write.kind;
 }

@@ -6,9 +6,13 @@ import { NAME_LABEL } from "../plan/catalog.ts";
 import type { MirrorState } from "../ports/installation.ts";
 import { stableJson } from "../runtime/stable-json.ts";
 import { type ClusterCatalog, type ClusterCatalogSpec, nameLabelOf, OWNER_ANNOTATION } from "./cluster-catalog.ts";
+import { contested } from "./contests.ts";
 import { askedOwner, otherOwners, ownerOf, referenceTo } from "./ownership.ts";
 import type { NewMetadata, Observed, Write } from "./ports.ts";
 import { isServing, progressOf, statusWrite } from "./status.ts";
+
+const STOP_THE_WRITER =
+  "stop that program or, for a default of OpenShift's, hand it back, make it Unavailable and use a Catalog of another name";
 
 /** Whether readers of ClusterCatalogs come to us, so that their statuses are ours to write. */
 export function isInCharge({ handover }: Observed): boolean {
@@ -70,6 +74,7 @@ export function mirrorStateOf(catalog: Catalog, observed: Observed): MirrorState
   const obstacle = obstacleOf(catalog, observed);
   if (obstacle) return obstacle;
   if (refusal !== undefined) return no("Refused", `cannot write ${subject}: ${refusal}`);
+  if (observed.isContested) return contested(subject, STOP_THE_WRITER);
   if (!mirror || mirror.metadata.deletionTimestamp) return no("Pending", `creating ${subject}`);
   // A catalogd that has lost its copy still says Serving.
   const progress = mirror.status?.conditions?.find(({ type }) => type === "Progressing");

@@ -19,6 +19,8 @@ export interface Observed {
   defaultReadAccess?: ReadAccess;
   /** Why the API server refused the last write for this name. */
   refusal: string | undefined;
+  /** Whether another program keeps undoing the writes for this name. */
+  isContested?: boolean;
   now: number;
 }
 
@@ -61,6 +63,6 @@ export interface Olm {
   lead(term: AbortSignal): void;
   /** Without a name, the change bears on every ClusterCatalog. */
   onChange(listener: (name?: string) => void): void;
-  /** A conflict is no error: the newer version is on its way, and brings another reconcile. */
-  write(write: Write): Promise<void>;
+  /** Gives false for a conflict: the newer version is on its way, and brings another reconcile. */
+  write(write: Write): Promise<boolean>;
 }

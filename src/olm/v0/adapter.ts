@@ -5,6 +5,7 @@ import { conditionOf, OFFERED } from "../../api/status.ts";
 import type { Catalogs } from "../../ports/catalogs.ts";
 import type { MirrorState } from "../../ports/installation.ts";
 import { WorkQueue } from "../../runtime/work-queue.ts";
+import { Contests } from "../contests.ts";
 import { WriteRefused } from "../ports.ts";
 import { keyFor, nextWrite, type Observed, stateOf } from "./decide.ts";
 import type { CatalogSources } from "./ports.ts";
@@ -20,6 +21,7 @@ interface Options extends Pick<Observed, "namespace" | "globalNamespace" | "defa
   sources: CatalogSources;
   /** Called when `stateOf` may have a new answer for that Catalog. */
   onStateChange(name: string): void;
+  now(): number;
   log: Logger;
 }
 
@@ -27,10 +29,12 @@ interface Options extends Pick<Observed, "namespace" | "globalNamespace" | "defa
 export class CatalogSourceAdapter {
   readonly #options: Options;
   readonly #refusals = new Map<string, string>();
+  readonly #contests: Contests;
   #queue: WorkQueue | undefined;
 
   constructor(options: Options) {
     this.#options = options;
+    this.#contests = new Contests({ ...options, onChange: (name) => options.onStateChange(name) });
     options.catalogs.onChange((name) => this.#queue?.add(name));
     options.sources.onChange(() => this.#changedAll());
   }
@@ -40,7 +44,7 @@ export class CatalogSourceAdapter {
     const { log } = this.#options;
     this.#refusals.clear();
     this.#queue = new WorkQueue({
-      work: (name) => this.#reconcile(name).then(() => undefined),
+      work: (name) => this.#reconcile(name),
       onError: (name, error) => log.error({ catalog: name }, `cannot feed OLM v0, will try again: ${messageOf(error)}`),
       signal,
     });
@@ -59,13 +63,15 @@ export class CatalogSourceAdapter {
   }
 
   /** One write a reconcile: the change that it makes brings the next. */
-  async #reconcile(name: string): Promise<void> {
+  async #reconcile(name: string): Promise<number | undefined> {
     const { catalogs, sources, onStateChange } = this.#options;
     const catalog = catalogs.get(name);
     const write = catalog && sources.synced() ? nextWrite(this.#observe(catalog)) : undefined;
     try {
-      if (write) await sources.write(write);
+      const intent = write && [write.kind, "source" in write && write.source.spec];
+      const delay = await this.#contests.run(name, write && { intent, send: () => sources.write(write) });
       if (this.#refusals.delete(name) && catalog) onStateChange(name);
+      return delay;
     } catch (error) {
       // Only the first wording is kept, or one that varies would have a status written for ever.
       if (error instanceof WriteRefused && !this.#refusals.has(name)) {
@@ -78,8 +84,15 @@ export class CatalogSourceAdapter {
 
   #observe(catalog: Catalog): Observed {
     const { sources } = this.#options;
-    const refusal = this.#refusals.get(catalog.metadata.name);
-    return { ...this.#options, catalog, sources: sources.list(), hasService: sources.hasService(catalog), refusal };
+    const { name } = catalog.metadata;
+    return {
+      ...this.#options,
+      catalog,
+      sources: sources.list(),
+      hasService: sources.hasService(catalog),
+      refusal: this.#refusals.get(name),
+      isContested: this.#contests.has(name),
+    };
   }
 
   #changedAll(): void {

@@ -16,6 +16,7 @@ import { nameOf, namespaceOf } from "../../plan/v0/source.ts";
 import type { MirrorState } from "../../ports/installation.ts";
 import { stableJson } from "../../runtime/stable-json.ts";
 import { OWNER_ANNOTATION } from "../cluster-catalog.ts";
+import { contested } from "../contests.ts";
 import { referenceTo } from "../ownership.ts";
 import type { SourceWrite } from "./ports.ts";
 
@@ -32,6 +33,7 @@ export interface Observed {
   globalNamespace: string;
   defaultReadAccess?: ReadAccess;
   refusal?: string;
+  isContested?: boolean;
 }
 
 export function keyFor({
@@ -128,6 +130,7 @@ export function stateOf(observed: Observed): MirrorState {
   const obstacle = obstacleOf(target, observed);
   if (obstacle) return obstacle;
   if (refusal !== undefined) return no("Refused", `cannot write ${subject} or its Service: ${refusal}`);
+  if (observed.isContested) return contested(subject, "stop that program, which may be a GitOps sync");
   if (!target || !isOwnedBy(target, catalog)) return no("Pending", `${target ? "taking over" : "creating"} ${subject}`);
   if (isAskedBack(target)) {
     const fix = "set its spec.image, and remove its spec.address and its owner reference, by hand";

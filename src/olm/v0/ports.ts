@@ -13,6 +13,6 @@ export interface CatalogSources {
   list(): CatalogSource[];
   hasService(catalog: Catalog): boolean;
   onChange(listener: () => void): void;
-  /** Throws WriteRefused. A conflict is no error: the newer version is on its way. */
-  write(write: SourceWrite): Promise<void>;
+  /** Throws WriteRefused. Gives false for a conflict: the newer version is on its way. */
+  write(write: SourceWrite): Promise<boolean>;
 }

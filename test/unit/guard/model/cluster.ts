@@ -227,6 +227,7 @@ export class Cluster extends World {
         const next = { ...target, metadata: { ...target?.metadata, ...metadata }, spec };
         this.onMirror(target, next);
         this.putClusterCatalog(next);
+        return true;
       },
     };
   }
