@@ -7,7 +7,18 @@ permissions:
   contents: write
   packages: write
 jobs:
+  test:
+    runs-on: ubuntu-24.04
+    permissions: { contents: read }
+    # The checks want Debian and root, and start a cluster of their own.
+    container: { image: "node:24-bookworm", options: --privileged }
+    steps:
+      - uses: actions/checkout@v4
+      - uses: mamba-org/setup-micromamba@v2
+      - run: git config --global --add safe.directory "$PWD"
+      - run: .ci/run
   release:
+    needs: test
     runs-on: ubuntu-24.04
     steps:
       - uses: actions/checkout@v4
