@@ -6,6 +6,12 @@ import { clusterOlm } from "../kube/adapters/olm.ts";
 import { clusterOlmV0 } from "../kube/adapters/olm-v0.ts";
 import type { Cluster } from "../kube/client/cluster.ts";
 import type { ClusterPorts } from "../kube/ports.ts";
+import {
+  certificateAt,
+  certificateOfOperatorController,
+  followOlmAuthority,
+  type Peer,
+} from "../kube/tls/olm-authority.ts";
 import { OlmAdapter } from "../olm/adapter.ts";
 import type { Olm } from "../olm/ports.ts";
 import { CatalogSourceAdapter } from "../olm/v0/adapter.ts";
@@ -13,7 +19,7 @@ import type { Installation, MirrorState } from "../ports/installation.ts";
 
 interface Options {
   /** `olmV0` is its global namespace. */
-  flags: { olm?: boolean; olmMirror?: boolean; olmV0?: string; defaultReadAccess?: ReadAccess };
+  flags: { olm?: boolean; olmMirror?: boolean; olmV0?: string; tlsDir?: string; defaultReadAccess?: ReadAccess };
   cluster: Cluster;
   ports: ClusterPorts;
   /** The base of the URLs in statuses. */
@@ -54,8 +60,16 @@ export function feedOlm(options: Options): Feeding {
       globalNamespace: globalNamespace ?? "",
       defaultReadAccess,
       onStateChange: onMirrorChange,
+      now: Date.now,
       log,
     });
+  let checkAuthority: (() => void) | undefined;
+  // A catalogd that no longer trusts us says so in a status.
+  olm?.onChange(() => checkAuthority?.());
+  const peerIn = (found: Olm): Peer =>
+    takeover
+      ? () => certificateOfOperatorController(cluster)
+      : () => certificateAt(found.list().find(({ status }) => status?.urls)?.status?.urls?.base);
   return {
     adapter,
     installation: (olm ?? v0) && clusterInstallation({ cluster, olm, v0, authority: () => certificate.current.ca }),
@@ -68,6 +82,7 @@ export function feedOlm(options: Options): Feeding {
     },
     lead(term) {
       adapter?.lead(term);
+      if (olm && flags.tlsDir) checkAuthority = followOlmAuthority(cluster, { certificate, peer: peerIn(olm) }, term);
       sourceAdapter?.lead(term);
     },
   };

@@ -101,6 +101,12 @@ describe.skipIf(!hasTools("helm", "kubectl"))("the chart", () => {
     expect(env).toContainEqual({ name: "HTTPS_PROXY", value: "http://proxy.example" });
   });
 
+  test("rendered without a cluster, as for Argo CD, its Catalogs are no hooks", async () => {
+    const catalogs = { team: { spec: { source: { type: "image", image: { ref: "registry.example/index:v1" } } } } };
+    const rendered = loadAll(await template({ image, catalogs }, "any")).find((it) => it?.kind === "Catalog");
+    expect(rendered.metadata.annotations).toEqual({ "helm.sh/resource-policy": "keep" });
+  });
+
   test.each([
     [{}, "set image.repository"],
     [{ image, replica: 2 }, "replica"],
@@ -205,7 +211,9 @@ describe.skipIf(!hasTools("promtool", "actionlint"))("what others run", () => {
     ]);
   });
 
-  test("actionlint finds nothing in the workflow", async () => {
+  test("the workflow publishes only after the checks, and actionlint finds nothing in it", async () => {
+    const { jobs } = yamlIn(".github/workflows/release.yaml");
+    expect(jobs[jobs.release.needs].steps).toContainEqual({ run: ".ci/run" });
     expect(await run("actionlint", [".github/workflows/release.yaml"], { cwd: root })).toBe("");
   });
 });

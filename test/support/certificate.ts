@@ -6,10 +6,10 @@ import * as x509 from "@peculiar/x509";
 const ALGORITHM = { name: "ECDSA", namedCurve: "P-256", hash: "SHA-256" };
 
 /** A new CA, and a server's certificate from it for these names or addresses: `{ca, cert, key}` in PEM. */
-export async function createCertificate(hosts) {
+export async function createCertificate(hosts, ageMs = 3_600_000) {
   const newKeys = () => webcrypto.subtle.generateKey(ALGORITHM, true, ["sign", "verify"]);
   const [caKeys, keys] = [await newKeys(), await newKeys()];
-  const common = { signingAlgorithm: ALGORITHM, notBefore: new Date(Date.now() - 3_600_000) };
+  const common = { signingAlgorithm: ALGORITHM, notBefore: new Date(Date.now() - ageMs) };
   const ca = await x509.X509CertificateGenerator.createSelfSigned({
     ...common,
     name: `CN=Test CA ${webcrypto.randomUUID()}`,

@@ -30,14 +30,19 @@ const inNamespace = (kind, name, fields, apiVersion = "v1") => ({
 });
 
 /** A resource that takes any fields. */
-function looseCrd(group, kind, scope) {
+function looseCrd(group, kind, scope, subresources) {
   const plural = `${kind.toLowerCase()}s`;
   const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
   return {
     apiVersion: "apiextensions.k8s.io/v1",
     kind: "CustomResourceDefinition",
     metadata: { name: `${plural}.${group}` },
-    spec: { group, scope, names: { kind, plural }, versions: [{ name: "v1", served: true, storage: true, schema }] },
+    spec: {
+      group,
+      scope,
+      names: { kind, plural },
+      versions: [{ name: "v1", served: true, storage: true, schema, subresources }],
+    },
   };
 }
 
@@ -62,7 +67,7 @@ export function olmObjects({ ca, cert, key }) {
   const items = [
     CLUSTER_CATALOG_CRD,
     looseCrd("olm.operatorframework.io", "ClusterExtension", "Cluster"),
-    looseCrd("cert-manager.io", "Certificate", "Namespaced"),
+    looseCrd("cert-manager.io", "Certificate", "Namespaced", { status: {} }),
     { apiVersion: "v1", kind: "Namespace", metadata: { name: OLM_NAMESPACE, labels } },
     inNamespace("ServiceAccount", CATALOGD_ACCOUNT),
     inNamespace("Service", "catalogd-service", { spec: { selector: CATALOGD_LABELS, ports } }),

@@ -15,6 +15,15 @@ patches:
       - op: add
         path: /rules/-
         value: {apiGroups: [olm.operatorframework.io], resources: [clusterextensions], verbs: [list, watch]}
+  # Our certificate follows OLM's to a new key of their CA.
+  - target: { kind: Role, name: catalog-unpacker }
+    patch: |
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [cert-manager.io], resources: [certificates], resourceNames: [catalog-unpacker], verbs: [get]}
+      - op: add
+        path: /rules/-
+        value: {apiGroups: [cert-manager.io], resources: [certificates/status], resourceNames: [catalog-unpacker], verbs: [update]}
   # A bundle's CRDs are compared with the cluster's.
   - target: { kind: ClusterRole, name: "catalog-unpacker(-admin)?" }
     patch: |

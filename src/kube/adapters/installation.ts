@@ -96,7 +96,7 @@ function catalogdReader(parts: Parts): Installation["readCatalogd"] {
         throw new Error(`catalogd cannot be reached (${codeOf(error) ?? "no answer"})`);
       });
       if (response.statusCode === 200) return bodyOf(response, STALL_MS);
-      response.resume();
+      response.destroy();
       if (response.statusCode === 404) return undefined;
       throw new Error(`catalogd answered ${response.statusCode}`);
     };

@@ -75,14 +75,16 @@ export function clusterOlm(cluster: Cluster, takeover?: Takeover): Olm {
 }
 
 /** Tells a refusal from a write that was merely outdated, and from one that may pass when it is tried again. */
-export async function writing(request: Promise<unknown>, isCreation: boolean): Promise<void> {
+export async function writing(request: Promise<unknown>, isCreation: boolean): Promise<boolean> {
   try {
     await request;
+    return true;
   } catch (error) {
     // 500 is how the API server reports a webhook that does not answer.
     if (!(error instanceof ApiError) || (error.isTransient && error.status !== 500)) throw error;
     const outdated = isCreation ? ["AlreadyExists"] : ["Conflict", "NotFound"];
     if (!outdated.includes(error.reason ?? "")) throw new WriteRefused(error.message);
+    return false;
   }
 }
 

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import { Readable } from "node:stream";
-import { Server, ServerCredentials, type ServerDuplexStream, type ServerWritableStream, status } from "@grpc/grpc-js";
+import { type Duplex, Readable } from "node:stream";
+import { Server, ServerCredentials, type ServerWritableStream, status } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import type { Catalog } from "../../api/catalog.ts";
 import { messageOf } from "../../api/failure.ts";
@@ -17,7 +17,6 @@ const QUIET_MS = 1000;
 const LONGEST_SNAPSHOT_MS = 60_000;
 const MAX_REQUEST_BYTES = 64 * 1024;
 const KEEPALIVE_MS = 60_000;
-
 
 export interface ConnectionParts {
   /** Throws where the authority leads to no Catalog that may be read. */
@@ -144,7 +143,7 @@ export class Connection {
   }
 }
 
-function describe(call: ServerDuplexStream<Buffer, Buffer>): void {
+function describe(call: Duplex): void {
   const replies = Readable.from(call.iterator({ destroyOnReturn: false })).map(reflect);
   replies.on("error", () => call.emit("error", { code: status.INVALID_ARGUMENT })).pipe(call);
 }

@@ -80,7 +80,7 @@ describe.skipIf(!hasTools(...TOOLS))("the controller on an API server", () => {
     expect(created.status).toEqual({ observedGeneration: -1 });
     await api.kubectl(["wait", "--for=condition=Ready", "catalog/shown", "--timeout=60s"]);
     expect(await api.kubectl(["get", "catalogs", "shown"])).toMatch(
-      /READY +PHASE +PACKAGES +REVISION +HELD +AGE\nshown +True +Unpacked +1 +sha256:/,
+      /READY +PHASE +PACKAGES +REVISION +HELD +HARMED +AGE\nshown +True +Unpacked +1 +[0-9a-f]{12} /,
     );
     for (const event of [/Normal +Unpacking .* in Job shown-/, /Normal +Published .* 1 package, 1 bundle/]) {
       await waitFor(async () => event.test(await api.kubectl(["describe", "catalog", "shown"])));

@@ -29,15 +29,22 @@ export async function startBesideCatalogd(...components) {
   const args = await overlayFlags(api, certificate, "catalog-system");
   /** What catalogd serves, by the ClusterCatalog's name. */
   const content = new Map();
-  const catalogd = createServer(certificate, ({ url }, response) => {
-    const body = content.get(/^\/catalogs\/([\w-]+)\/api\/v1\/all$/.exec(url)?.[1]);
-    response.writeHead(body ? 200 : 404).end(body);
-  }).listen(await freePort(), "127.0.0.1");
+  // It has two replicas, which take connections in turn, and only the leader has content.
+  const toLeader = new WeakSet();
+  let connections = 0;
+  const catalogd = createServer(certificate, ({ url, socket }, response) => {
+    const body = toLeader.has(socket) && content.get(/^\/catalogs\/([\w-]+)\/api\/v1\/all$/.exec(url)?.[1]);
+    response.writeHead(body ? 200 : 404).end(body || undefined);
+  })
+    .on("secureConnection", (socket) => connections++ % 2 && toLeader.add(socket))
+    .listen(await freePort(), "127.0.0.1");
 
   const world = {
     api,
     certificate,
     content,
+    catalogd,
+    tlsDir: args.find((flag) => flag.startsWith("--tls-dir=")).split("=")[1],
     catalogs: catalogsOn(api),
     clusterCatalogs: clusterCatalogsOn(api),
     controller: await startController(api, { args }),

@@ -189,7 +189,7 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS))("the guard", () => {
     await it.held(PRUNED);
     await it.patch({ spec: { suspend: true } });
     await it.range(">=1");
-    expect((await it.held(PRUNED, /suspend/)).proposed.reason).toBe("Suspended");
+    expect((await it.held(PRUNED, /spec\.suspend/)).proposed.reason).toBe("Suspended");
     await it.patch({ spec: { suspend: false } });
     await it.served(PRUNED);
   });

@@ -26,6 +26,8 @@ spec:
     - catalogd-service.{{ .Release.Namespace }}.svc.cluster.local
     - localhost
     {{- end }}
+  duration: 8760h
+  renewBefore: 720h
   issuerRef: { group: cert-manager.io, kind: ClusterIssuer, name: olmv1-ca }
   privateKey: { algorithm: ECDSA, size: 256, rotationPolicy: Always }
 {{- end }}

@@ -54,6 +54,10 @@ rules:
   - { apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, patch, delete] }
   - { apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create] }
   - { apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [catalog-unpacker], verbs: [get, update] }
+  {{- if $feedsOlm }}
+  - { apiGroups: [cert-manager.io], resources: [certificates], resourceNames: [catalog-unpacker], verbs: [get] }
+  - { apiGroups: [cert-manager.io], resources: [certificates/status], resourceNames: [catalog-unpacker], verbs: [update] }
+  {{- end }}
   {{- if $takesOver }}
   - { apiGroups: [""], resources: [services], verbs: [list, watch] }
   - { apiGroups: [""], resources: [services], resourceNames: [catalogd-service], verbs: [patch] }
