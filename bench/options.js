@@ -18,6 +18,8 @@ export const ROWS = {
   filter: ["work", "filter", 5],
   impact: ["work", "impact", 5],
   bundles: ["bundles", "bundles", 3],
+  grpc: ["olm-v0", "grpc", 3],
+  namespaces: ["olm-v0", "namespaces", 5],
   "long-channel": ["work", "longChannel", 5],
   "stalled-readers": ["serving", "stalledReaders", 1],
   "metas-during-upload": ["serving", "metasDuringUpload", 1],
@@ -26,8 +28,9 @@ export const ROWS = {
   "largest-record": ["scale", "largestRecord", 1],
 };
 
-export const USAGE = `Usage: npm run bench -- [--rounds N] [--against COMMIT] [--catalogd PROGRAM] [ROW...]
+export const USAGE = `Usage: npm run bench -- [--rounds N] [--against COMMIT] [--catalogd PROGRAM] [--opm PROGRAM] [ROW...]
 side-by-side compares this checkout with COMMIT, by default the last release, and with a catalogd if you name one.
+grpc compares it with an opm, and is left out unless you name one.
 
 Rows, all of them by default:
   ${Object.keys(ROWS).join("\n  ")}`;
@@ -37,15 +40,18 @@ export function parseOptions() {
     rounds: { type: "string" },
     against: { type: "string", default: RELEASED },
     catalogd: { type: "string" },
+    opm: { type: "string" },
     help: { type: "boolean" },
   };
   const { values, positionals } = parseArgs({ options, allowPositionals: true });
   const unknown = positionals.find((name) => !Object.hasOwn(ROWS, name));
   if (unknown) throw new Error(`There is no row named ${unknown}\n\n${USAGE}`);
   if (!/^[1-9]\d*$/.test(values.rounds ?? "1")) throw new Error("--rounds takes a whole number from 1 up");
-  const names = positionals.length > 0 ? positionals : Object.keys(ROWS);
+  const names =
+    positionals.length > 0 ? positionals : Object.keys(ROWS).filter((name) => values.opm || name !== "grpc");
+  if (names.includes("grpc") && !values.opm) throw new Error("grpc needs --opm");
   const against = commitOf(values.against);
   if (!against && names.includes("side-by-side")) throw new Error(`This clone has no commit ${String(values.against)}`);
-  const catalogd = values.catalogd && resolve(process.env.INIT_CWD ?? ".", values.catalogd);
-  return { help: values.help, names, against, catalogd, rounds: values.rounds && Number(values.rounds) };
+  const [catalogd, opm] = [values.catalogd, values.opm].map((it) => it && resolve(process.env.INIT_CWD ?? ".", it));
+  return { help: values.help, names, against, catalogd, opm, rounds: values.rounds && Number(values.rounds) };
 }

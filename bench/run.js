@@ -13,7 +13,7 @@ function print({ work, ours, baseline = "", ratio = "", reach = "", catalogd = "
 }
 
 await main(async () => {
-  const { names, rounds, against, catalogd } = parseOptions();
+  const { names, rounds, against, catalogd, opm } = parseOptions();
   const cluster = await Cluster.open();
   process.once("SIGINT", () => cluster.clear().finally(() => process.exit(130)));
   const inputs = new Inputs();
@@ -30,6 +30,7 @@ await main(async () => {
         inputs,
         against,
         catalogd,
+        opm,
         rounds: rounds ?? usualRounds,
         ...options,
       })) {
