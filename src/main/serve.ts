@@ -2,6 +2,8 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { Registry } from "prom-client";
 import { Controller } from "../controller/controller.ts";
+import { placeReader } from "../controller/guard/read.ts";
+import type { ReadPlace } from "../guard/survey.ts";
 import { ChildJobs } from "../jobs/child-jobs.ts";
 import { childRepack } from "../jobs/child-repack.ts";
 import type { Catalogs } from "../ports/catalogs.ts";
@@ -87,8 +89,9 @@ async function serve(
   const jobs = new ChildJobs({ dist, scratch, env, references, upload: () => ({ url }), log });
   const pass = new Pass();
   const impactOf: ImpactOf = (name, move) => controller.impactOf(name, move);
+  const read: ReadPlace = (place, packages) => placeReader(ports)(place, packages);
   const service = createService({
-    page: readOnlyPage({ folder: join(dist, "ui"), pass, catalogs, installation, impactOf }),
+    page: readOnlyPage({ folder: join(dist, "ui"), pass, catalogs, installation, impactOf, read }),
     store,
     catalogs,
     jobs,

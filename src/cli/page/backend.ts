@@ -1,30 +1,34 @@
 import type { IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
+import { LRUCache } from "lru-cache";
 import * as z from "zod";
 import type { Catalog } from "../../api/catalog.ts";
-import type { PackageGraph } from "../../api/graph.ts";
-import type { PageState } from "../../api/page.ts";
+import { messageOf } from "../../api/failure.ts";
+import type { EditResult, PageState } from "../../api/page.ts";
 import { keptRevisions } from "../../api/status.ts";
 import { impactSummary } from "../../api/impact-summary.ts";
-import { apply, awaitOutcome, type Decide } from "../../edit/apply.ts";
+import { apply, awaitOutcome, type Catalogs, type Decide } from "../../edit/apply.ts";
 import { signed } from "../../edit/decision.ts";
 import { changeAsShown } from "../../edit/shown.ts";
-import { accountOf } from "../../guard/account.ts";
+import { type Account, accountOf, accountOfListings } from "../../guard/account.ts";
+import type { Survey } from "../../guard/survey.ts";
 import { parseJson, readAtMost } from "../../http/body.ts";
+import { ApiError } from "../../kube/client/api.ts";
 import type { Impact } from "../../plan/impact.ts";
 import { UNTRUSTED_IMAGE } from "../../server/content/content.ts";
 import { HttpError } from "../../server/http/http-error.ts";
 import type { ContentRoute } from "../../server/http/routes.ts";
-import { moveIn } from "../../server/page/read-only.ts";
+import { installationOf, moveIn } from "../../server/page/installation.ts";
 import type { BundleFlags } from "../flags/bundles.ts";
 import type { ServiceAccount } from "../flags/remote.ts";
 import type { Cluster } from "../remote/cluster.ts";
-import { clusterReader, howToRead, READER_OPTIONS, type SharedOptions } from "../remote/reader.ts";
-import { assess } from "../remote/survey.ts";
+import { clusterReader, howToRead, READER_OPTIONS, type Reader } from "../remote/reader.ts";
+import { assess, surveyOf } from "../remote/survey.ts";
 
 const MAX_EDIT_BYTES = 32 * 1024;
 const EDIT_TIMEOUT = "2m";
+const RIGHTS_KEPT = { ttl: 30_000, max: 10_000 };
 const PASSED_HEADERS = ["content-type", "content-encoding", "retry-after", "x-catalog-revision"];
 
 const digest = z.string().regex(/^sha256:[0-9a-f]{64}$/);
@@ -48,7 +52,12 @@ export class ClusterBackend {
   readonly #cluster: Cluster;
   readonly #serviceAccount: ServiceAccount | undefined;
   readonly #flags: BundleFlags;
+  readonly #mayEdit = new LRUCache<string, boolean>({
+    ...RIGHTS_KEPT,
+    fetchMethod: (name) => this.#cluster.mayPatch(name),
+  });
   #catalogs: Catalog[] = [];
+  #account: Account = { kind: "absent" };
 
   constructor({ cluster, serviceAccount, bundles, bundleDir }: BackendOptions) {
     this.#flags = { bundles, bundleDir };
@@ -59,40 +68,53 @@ export class ClusterBackend {
   async state(): Promise<PageState> {
     const catalogs = await this.#cluster.list();
     this.#catalogs = catalogs;
-    return { canEdit: true, catalogs, account: accountOf(catalogs, await this.#cluster.olmObjects(catalogs)) };
+    const account = accountOf(catalogs, await this.#cluster.olmObjects(catalogs));
+    this.#account = account;
+    const names = catalogs.map(({ metadata }) => metadata.name);
+    const rights = await Promise.all(names.map((name) => this.#mayEdit.fetch(name)));
+    return { editable: names.filter((_, index) => rights[index]), catalogs, installation: installationOf(account) };
+  }
+
+  /** As of the last state, which is what the page shows. */
+  async survey(): Promise<Survey> {
+    return surveyOf(await this.#reader(), this.#account.kind === "known" ? this.#account : accountOfListings([], []));
   }
 
   async impact(parameters: URLSearchParams): Promise<Impact | null> {
     const [name, move] = moveIn(parameters);
-    const reader = clusterReader(
-      this.#cluster,
-      this.#serviceAccount && (await this.#tokenOptions(this.#serviceAccount)),
-    );
+    const reader = await this.#reader();
     return (await assess(reader, await reader.get(name), move, this.#flags)) ?? null;
   }
 
-  async #tokenOptions(account: ServiceAccount): Promise<SharedOptions> {
-    return { ...READER_OPTIONS, token: await this.#cluster.mintToken(account) };
+  async #reader(): Promise<Reader> {
+    const [cluster, account] = [this.#cluster, this.#serviceAccount];
+    return clusterReader(cluster, account && { ...READER_OPTIONS, token: await cluster.mintToken(account) });
   }
 
-  async graphsOfCatalogd(parameters: URLSearchParams): Promise<PackageGraph[]> {
-    const found = (await this.#cluster.clusterCatalogs())?.find(
-      ({ metadata }) => metadata.name === parameters.get("catalog"),
-    );
-    if (!found?.status?.urls) throw new HttpError(404, "that ClusterCatalog is not being served");
-    return this.#cluster.graphsAt(found.status.urls.base, new Set(parameters.getAll("package")));
-  }
-
-  async edit(request: IncomingMessage): Promise<object> {
+  /** 409 says that nothing was changed, and 504 that nobody can tell. */
+  async edit(request: IncomingMessage): Promise<EditResult> {
     const edit = parseJson(pageEdit, (await readAtMost(request, MAX_EDIT_BYTES)) ?? Buffer.alloc(0));
     if (!edit || (edit.action !== "unpin" && !edit.to))
       throw new HttpError(400, "an edit must name its Catalog and digests");
     const cluster = this.#cluster;
     const { reason, skipWindows, accepted } = edit;
-    const signature = { user: await cluster.user(), at: new Date().toISOString(), reason, skipWindows, accepted };
-    const decide: Decide = (catalog) => signed(changeAsShown(catalog, edit), signature);
-    const applied = await apply(cluster, await cluster.get(edit.catalog), decide);
-    return { served: (await awaitOutcome(cluster, applied, { timeout: EDIT_TIMEOUT })).status.revision?.digest };
+    const catalogs: Catalogs = {
+      get: (name) => cluster.get(name),
+      patch: (catalog, patch) => cluster.patch(catalog, patch).catch(doubtUnlessRefused),
+    };
+    const applied = await Promise.all([cluster.user(), cluster.get(edit.catalog)])
+      .then(([user, read]) => {
+        const signature = { user, at: new Date().toISOString(), reason, skipWindows, accepted };
+        const decide: Decide = (catalog) => signed(changeAsShown(catalog, edit), signature);
+        return apply(catalogs, read, decide);
+      })
+      .catch((error: unknown) => {
+        throw error instanceof HttpError ? error : new HttpError(409, messageOf(error));
+      });
+    return awaitOutcome(cluster, applied, { timeout: EDIT_TIMEOUT }).then(
+      () => ({}),
+      (error: unknown) => ({ problem: messageOf(error) }),
+    );
   }
 
   /** The path is put together anew from a known Catalog and revision, so it can lead nowhere else on the API server. */
@@ -121,4 +143,8 @@ export class ClusterBackend {
     response.writeHead(reply.statusCode ?? 502, { ...Object.fromEntries(headers), ...caching, ...UNTRUSTED_IMAGE });
     await pipeline(reply, response);
   }
+}
+
+function doubtUnlessRefused(error: unknown): never {
+  throw error instanceof ApiError && error.status < 500 ? error : new HttpError(504, messageOf(error));
 }

@@ -7,6 +7,7 @@ import { bind } from "../../server/http/listener.ts";
 import { sendJson } from "../../server/http/respond.ts";
 import { checkMethod, checkParameters, targetOf } from "../../server/http/routes.ts";
 import { sendAsset } from "../../server/page/assets.ts";
+import { plansOf, trialOf } from "../../server/page/installation.ts";
 import { Pass } from "../../server/page/pass.ts";
 import { type BackendOptions, ClusterBackend } from "./backend.ts";
 
@@ -50,11 +51,15 @@ async function answer(response: ServerResponse, pass: Pass, backend: ClusterBack
     return sendAsset(response, fileURLToPath(new URL("./ui", import.meta.url)), path);
   }
   if (!pass.isShownBy(request))
-    throw new HttpError(403, 'open the address with a token that "kubectl catalog ui" printed');
+    throw new HttpError(
+      403,
+      `the page's token is old or missing; open the address that "kubectl catalog ui" printed last`,
+    );
 
   if (path === "/api/state") return sendJson(response, 200, await backend.state());
   if (path === "/api/impact") return sendJson(response, 200, await backend.impact(parameters));
-  if (path === "/api/catalogd") return sendJson(response, 200, await backend.graphsOfCatalogd(parameters));
+  if (path === "/api/plans") return sendJson(response, 200, await plansOf(await backend.survey(), parameters));
+  if (path === "/api/trial") return sendJson(response, 200, await trialOf(await backend.survey(), parameters));
   if (path === "/api/edit" && request.method === "POST") return sendJson(response, 200, await backend.edit(request));
   if (!CONTENT_ROUTES.has(route.name) || route.name === "bundle" || !("digest" in route) || !route.digest) {
     throw new HttpError(404, "the page needs no such route");

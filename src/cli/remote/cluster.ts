@@ -1,6 +1,11 @@
-import type { AuthenticationV1TokenRequest, V1ConfigMap, V1SelfSubjectReview } from "@kubernetes/client-node";
+import type {
+  AuthenticationV1TokenRequest,
+  V1ConfigMap,
+  V1SelfSubjectAccessReview,
+  V1SelfSubjectReview,
+} from "@kubernetes/client-node";
 import type * as z from "zod";
-import { type Catalog, CATALOGS_PATH, TOKEN_AUDIENCE } from "../../api/catalog.ts";
+import { type Catalog, CATALOGS_PATH, GROUP, TOKEN_AUDIENCE } from "../../api/catalog.ts";
 import { codeOf, messageOf } from "../../api/failure.ts";
 import { CONTENT_ACCOUNT } from "../../api/read-access.ts";
 import { keptRevisions, type Revision } from "../../api/status.ts";
@@ -58,6 +63,12 @@ export class Cluster {
       .catch(ignoring("NotFound", "Forbidden"))
       .catch(explain);
     return review?.status?.userInfo?.username;
+  }
+
+  async mayPatch(name: string): Promise<boolean> {
+    const spec = { resourceAttributes: { group: GROUP, resource: "catalogs", name, verb: "patch" } };
+    const path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+    return (await this.#api.create<V1SelfSubjectAccessReview>(path, { spec }).catch(explain)).status?.allowed ?? false;
   }
 
   surroundings(): Surroundings {

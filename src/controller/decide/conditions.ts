@@ -1,4 +1,5 @@
 import { type FailureReport, STORAGE_FULL } from "../../api/failure.ts";
+import { WITHOUT_CLUSTER } from "../../api/page.ts";
 import { type CatalogSpec, isForOlm } from "../../api/spec.ts";
 import {
   type CatalogStatus,
@@ -55,7 +56,7 @@ const failing = (failure: FailureReport): ConditionValue => ({
   stalled: failure.retry === "onChange",
 });
 
-const NO_ADAPTER = no("AdapterDisabled", "nothing feeds OLM, since there is no cluster");
+const NO_ADAPTER = no("AdapterDisabled", WITHOUT_CLUSTER);
 
 const UNSAVED = failing({ ...STORAGE_FULL, message: `the status cannot be saved: ${STORAGE_FULL.message}` });
 

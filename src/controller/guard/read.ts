@@ -7,7 +7,7 @@ import type { Ports } from "../reconciler.ts";
 
 /** Reads from the store, from catalogd or from a CatalogSource. `unlisted` is a Catalog's revision that its status does not name yet. */
 export function placeReader(
-  { catalogs, revisions, installation }: Ports,
+  { catalogs, revisions, installation }: Pick<Ports, "catalogs" | "revisions" | "installation">,
   unlisted?: { catalog: Catalog; revision: RevisionName },
 ): ReadPlace {
   return async (place, packages) => {

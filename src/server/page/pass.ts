@@ -9,7 +9,11 @@ export class Pass {
   redeem(response: ServerResponse, parameters: URLSearchParams): boolean {
     if (!this.#matches(parameters.get("token"))) return false;
     const cookie = `${cookieName(response.req)}=${this.token}; Path=/; HttpOnly; SameSite=Strict`;
-    response.writeHead(303, { "set-cookie": cookie, location: "/ui/", "cache-control": "no-store" }).end();
+    const { pathname, searchParams } = new URL(response.req.url ?? "", "http://localhost");
+    searchParams.delete("token");
+    const query = searchParams.size > 0 ? `?${searchParams.toString()}` : "";
+    const location = pathname.startsWith("/ui/") ? pathname + query : "/ui/";
+    response.writeHead(303, { "set-cookie": cookie, location, "cache-control": "no-store" }).end();
     return true;
   }
 

@@ -91,7 +91,7 @@ test("with scope Installed an admin is asked only about what they run", async ()
   expect(await update([...BEFORE, ...packageRecords("unused")], manual)).toBe("published");
   expect((await update(upgraded, manual)).message).toContain("affects 1 installed extension");
   expect(await update([...upgraded, ...packageRecords("new")], guarded)).toBe("published");
-  expect((await update(upgraded, { ...guarded, olm: undefined })).message).toContain("scope Installed needs spec.olm");
+  expect((await update(upgraded, { ...guarded, olm: undefined })).message).toContain("scope Installed needs OLM");
 });
 
 test("an extension that fails already does not hold a later update that leaves its package as it is", async () => {

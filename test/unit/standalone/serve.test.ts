@@ -105,7 +105,7 @@ test.each([
   [
     "a mistyped field",
     [catalog("c", { type: "image", image: { ref: "r.example/c:v1", pullSecrets: "x" } })],
-    /spec\.source\.image.*pullSecrets/,
+    /"pullSecrets" in spec\.source\.image; write pullSecret$/,
   ],
   ["a type with no member", [catalog("c", { type: "git" })], /git is required when type is git/],
   ["a local path", [catalog("c", { type: "local", local: { path: "/etc" } })], /spec\.source/],
