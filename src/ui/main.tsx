@@ -1,33 +1,38 @@
+import { QueryClientProvider } from "@tanstack/preact-query";
 import { type ComponentType, type JSX, render } from "preact";
-import { useEffect, useErrorBoundary, useRef } from "preact/hooks";
+import { useEffect, useErrorBoundary } from "preact/hooks";
 import { Link, Route, Router, Switch, useLocation } from "wouter-preact";
-import { Loaded, Notice, Problem } from "./components/states.tsx";
-import { useAsync } from "./data/async.ts";
-import { LiveContext, useFollowed } from "./data/live.ts";
+import { Loaded, Loading, Notice, Problem } from "./components/states.tsx";
+import { type Live, LiveContext, loadState, useFollowed, whyNotKnown } from "./data/live.ts";
+import { queries, useLoad } from "./data/load.ts";
+import { go, keepPlace } from "./data/place.ts";
 import { Catalogs } from "./screens/catalogs.tsx";
 import { Search } from "./screens/search.tsx";
 
-/** The other screens bring the resolver, Markdown and graph layout, which the first one does without. */
-function lazy(load: () => Promise<ComponentType>): () => JSX.Element {
-  return () => <Loaded result={useAsync(load, [])}>{(Screen) => <Screen />}</Loaded>;
+const BETWEEN_RELOADS_MS = 5000;
+
+/** The other screens bring the policy, Markdown and graph layout, which the first ones do without. */
+function lazy(name: string, load: () => Promise<ComponentType>): () => JSX.Element {
+  // A browser never asks again for a module that has failed, so only a reload helps, once the server is back.
+  async function recover(cause: unknown): Promise<never> {
+    await loadState();
+    if (performance.now() > BETWEEN_RELOADS_MS) location.reload();
+    throw new Error("Part of the page could not be loaded. It is about to reload.", { cause });
+  }
+  return () => (
+    <Loaded result={useLoad(["screen", name], () => load().catch(recover))}>{(Screen) => <Screen />}</Loaded>
+  );
 }
 
-const Package = lazy(async () => (await import("./screens/package.tsx")).Package);
-const Review = lazy(async () => (await import("./screens/review.tsx")).Review);
-const History = lazy(async () => (await import("./screens/history.tsx")).History);
+const Package = lazy("package", async () => (await import("./screens/package.tsx")).Package);
+const Review = lazy("review", async () => (await import("./screens/review.tsx")).Review);
+const History = lazy("history", async () => (await import("./screens/history.tsx")).History);
 
 function App(): JSX.Element {
   const { value: live, error } = useFollowed();
   const [path] = useLocation();
   const [fault, forget] = useErrorBoundary();
-  const [main, first] = [useRef<HTMLElement>(null), useRef(path)];
-  useEffect(() => {
-    if (path === first.current) return;
-    first.current = path;
-    forget();
-    if (!main.current?.contains(document.activeElement)) main.current?.focus();
-    scrollTo(0, 0);
-  }, [path]);
+  useEffect(forget, [path]);
   return (
     <>
       <header class="top">
@@ -43,17 +48,19 @@ function App(): JSX.Element {
             Search
           </Link>
         </nav>
-        {live && !live.canEdit && <span class="badge">Read-only</span>}
+        {live && live.listings.length > 0 && live.editable.length === 0 && <span class="badge">Read-only</span>}
       </header>
-      <main ref={main} tabIndex={-1}>
-        {(fault ?? error) !== undefined && <Problem error={fault ?? error} />}
-        {!live && error === undefined && (
-          <p role="status" class="loading">
-            Loading…
-          </p>
+      <main tabIndex={-1}>
+        {error !== undefined && (
+          <div class="sticky">
+            <Problem title={live ? "What is shown may be out of date" : undefined} error={error} />
+          </div>
         )}
+        {fault !== undefined && <Problem error={fault} />}
+        {!live && error === undefined && <Loading />}
         {live && !fault && (
           <LiveContext.Provider value={live}>
+            <Hidden live={live} />
             <Switch>
               <Route path="/" component={Catalogs} />
               <Route path="/search" component={Search} />
@@ -73,9 +80,22 @@ function App(): JSX.Element {
   );
 }
 
+function Hidden({ live }: { live: Live }): JSX.Element | null {
+  const isKnown = live.installation && !("why" in live.installation);
+  if (isKnown || !live.listings.some(({ olm, catalogSource }) => olm ?? catalogSource)) return null;
+  return (
+    <Notice tone="warn" title="Installed extensions are not shown">
+      {whyNotKnown(live)}
+    </Notice>
+  );
+}
+
+keepPlace();
 render(
-  <Router base="/ui">
-    <App />
-  </Router>,
+  <QueryClientProvider client={queries}>
+    <Router base="/ui" aroundNav={(_, to, options) => go(to, options)}>
+      <App />
+    </Router>
+  </QueryClientProvider>,
   document.body,
 );

@@ -2,7 +2,7 @@ import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { ExactSource } from "../../api/source.ts";
 import type { PackageSummary } from "../../client/index.ts";
-import { client } from "../data/live.ts";
+import { client } from "../data/load.ts";
 
 const UNITS = [
   ["day", 86_400],
@@ -23,6 +23,12 @@ export function Age({ time }: { time: string }): JSX.Element {
       {text}
     </time>
   );
+}
+
+/** In the reader's own time zone, which it names. */
+export function When({ time }: { time: string }): JSX.Element {
+  const parts = { weekday: "short", month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" } as const;
+  return <time dateTime={time}>{new Date(time).toLocaleString("en", { ...parts, timeZoneName: "short" })}</time>;
 }
 
 export function Source({ source }: { source: ExactSource }): JSX.Element {
@@ -95,31 +101,23 @@ export function Copyable({ text, label }: { text: string; label: string }): JSX.
         {said}
         <span class="unseen"> {label}</span>
       </button>
-      <pre>{text}</pre>
+      <pre tabIndex={0}>{text}</pre>
     </div>
   );
 }
 
-/** Shows the first of many, and more on request. */
-export function Some<T>({
-  items,
-  step,
-  children,
-}: {
-  items: T[];
-  step: number;
-  children: (shown: T[]) => JSX.Element;
-}): JSX.Element {
-  const [count, setCount] = useState(step);
+interface CheckProps {
+  isChecked: boolean;
+  onChange: (isChecked: boolean) => void;
+  children: ComponentChildren;
+}
+
+export function Check({ isChecked, onChange, children }: CheckProps): JSX.Element {
   return (
-    <>
-      {children(items.slice(0, count))}
-      {items.length > count && (
-        <button type="button" class="more" onClick={() => setCount(count + step)}>
-          Show more ({items.length - count} left)
-        </button>
-      )}
-    </>
+    <label>
+      <input type="checkbox" checked={isChecked} onChange={({ currentTarget }) => onChange(currentTarget.checked)} />{" "}
+      {children}
+    </label>
   );
 }
 
@@ -128,11 +126,12 @@ interface ChoiceProps {
   value: string | undefined;
   options: [value: string, text: string][];
   onChange: (value: string) => void;
+  wide?: boolean;
 }
 
-export function Choice({ label, value = "", options, onChange }: ChoiceProps): JSX.Element {
+export function Choice({ label, value = "", options, onChange, wide }: ChoiceProps): JSX.Element {
   return (
-    <label class="field">
+    <label class={wide ? "field wide" : "field"}>
       <span>{label}</span>
       <select value={value} onChange={({ currentTarget }) => onChange(currentTarget.value)}>
         {options.map(([each, text]) => (

@@ -1,5 +1,5 @@
 import DOMPurify from "dompurify";
-import { marked } from "marked";
+import { Marked } from "marked";
 import type { JSX } from "preact";
 import { useMemo } from "preact/hooks";
 
@@ -13,6 +13,18 @@ const ALLOWED = {
   ALLOW_ARIA_ATTR: false,
   ALLOW_DATA_ATTR: false,
 };
+
+/** Markup that is dropped. Any other word in angle brackets, such as `<namespace>`, is a placeholder, and so is text. */
+const DROPPED = "img div span center details summary sub sup font u tt kbd".split(" ");
+
+const marked = new Marked({
+  renderer: {
+    html: ({ text }) =>
+      text.replace(/<\/?([a-z][^\s/>]*)/gi, (start, name: string) =>
+        [...ALLOWED.ALLOWED_TAGS, ...DROPPED].includes(name.toLowerCase()) ? start : `&lt;${start.slice(1)}`,
+      ),
+  },
+});
 
 DOMPurify.addHook("afterSanitizeAttributes", (node) => {
   if (node.tagName === "A") node.setAttribute("rel", "noopener noreferrer");

@@ -2,16 +2,19 @@ import type { ComponentChildren, JSX } from "preact";
 import { useEffect } from "preact/hooks";
 import { Link, useParams } from "wouter-preact";
 import { CatalogError, type CatalogListing } from "../../client/index.ts";
-import type { Result } from "../data/async.ts";
+import { NO_ANSWER } from "../data/client-platform.ts";
 import { useLive } from "../data/live.ts";
+import type { Result } from "../data/load.ts";
 
 export type Tone = "good" | "warn" | "bad" | "info";
 
+const ROLES =
+  "If rights are missing, ask an admin for the ClusterRole catalog-unpacker-reader or catalog-unpacker-admin.";
 const ADVICE: Record<number, string> = {
   401: "For a protected catalog, start kubectl catalog ui with --service-account.",
-  403: "If rights are missing, ask an admin for the ClusterRole catalog-unpacker-reader or catalog-unpacker-admin.",
+
   410: "The catalog's history shows the revisions that it keeps.",
-  503: "Reload in a moment.",
+  503: "The page keeps trying.",
 };
 
 export function Notice(props: { title: string; tone?: Tone; children?: ComponentChildren }): JSX.Element {
@@ -26,11 +29,11 @@ export function Notice(props: { title: string; tone?: Tone; children?: Component
 
 export function Problem({ error, title = "This cannot be shown" }: { error: unknown; title?: string }): JSX.Element {
   const message = error instanceof Error ? error.message : String(error);
-  const status = /forbidden/i.test(message) ? 403 : error instanceof CatalogError ? error.status : undefined;
+  const advice = /forbidden/i.test(message) ? ROLES : error instanceof CatalogError && ADVICE[error.status ?? 0];
   return (
     <Notice tone="bad" title={title}>
-      <p>{sentence(message)}</p>
-      {status !== undefined && ADVICE[status] && <p>{ADVICE[status]}</p>}
+      <p>{message.endsWith(NO_ANSWER) ? NO_ANSWER : sentence(message)}</p>
+      {advice && <p>{advice}</p>}
     </Notice>
   );
 }
@@ -43,13 +46,15 @@ export function Loaded<T>({
   children: (value: T) => ComponentChildren;
 }): JSX.Element {
   if (result.error !== undefined) return <Problem error={result.error} />;
-  if (result.value === undefined)
-    return (
-      <p role="status" class="loading">
-        Loading…
-      </p>
-    );
-  return <>{children(result.value)}</>;
+  return result.value === undefined ? <Loading /> : <>{children(result.value)}</>;
+}
+
+export function Loading(): JSX.Element {
+  return (
+    <p role="status" class="loading">
+      Loading…
+    </p>
+  );
 }
 
 export function Badge({ tone, children }: { tone?: Tone; children: ComponentChildren }): JSX.Element {
@@ -86,7 +91,9 @@ export function OfCatalog({ children }: { children: (listing: CatalogListing) =>
   );
 }
 
-/** A status message, with short digests and a capital. */
+/** A status message, with short digests, and a capital unless it starts with an address, a field or a program. */
 export function sentence(message: string): string {
-  return message.replace(/sha256:([0-9a-f]{12})[0-9a-f]{52}/g, "$1").replace(/^./, (first) => first.toUpperCase());
+  return message
+    .replace(/sha256:([0-9a-f]{12})[0-9a-f]{52}/g, "$1")
+    .replace(/^(?!catalogd|kubectl)[a-z](?=[a-z']*[:,]? )/, (first) => first.toUpperCase());
 }

@@ -1,69 +1,76 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext } from "preact/hooks";
 import type { Catalog } from "../../api/catalog.ts";
 import { listingOf } from "../../api/content.ts";
-import type { PageState } from "../../api/page.ts";
-import { CatalogClient, CatalogError, type CatalogListing } from "../../client/index.ts";
-import type { Account } from "../../guard/account.ts";
-import type { Extension } from "../../plan/extension.ts";
-import type { Result } from "./async.ts";
+import { type Installed, type PageInstallation, type PageState, WITHOUT_CLUSTER } from "../../api/page.ts";
+import type { Condition } from "../../api/status.ts";
+import type { CatalogListing } from "../../client/index.ts";
+import { ask, client, queries, type Result, useLoad } from "./load.ts";
 
 const POLL_MS = 2000;
+const TIMEOUT_MS = 10_000;
+const KEY = ["state"];
 
-export interface Live extends PageState<Account> {
+export interface Live extends PageState {
   listings: CatalogListing[];
+  /** When it was asked for. It also keeps the ages on the page current. */
+  askedAt: number;
 }
 
-/** Undefined when what is installed cannot be learnt. */
-export function extensionsOf({ account }: Live): readonly Extension[] | undefined {
-  return account?.kind === "known" ? account.extensions : account?.kind === "absent" ? [] : undefined;
-}
-
-export const client = new CatalogClient({ url: location.origin, retryMs: 5000 });
-
-export const LiveContext = createContext<Live>({ canEdit: false, listings: [] });
+export const LiveContext = createContext<Live>({ editable: [], listings: [], askedAt: 0 });
 
 export function useLive(): Live {
   return useContext(LiveContext);
 }
 
-/** Asks the program that serves the page. With a body it is a POST. */
-export async function ask<T>(path: string, body?: object): Promise<T> {
-  const init = body && { method: "POST", headers: { "content-type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`/ui/api/${path}`, init).catch(() => {
-    throw new CatalogError("The program that serves this page does not answer. Start it again.");
-  });
-  const answer = await response.json();
-  if (!response.ok) throw new CatalogError(answer.message, { status: response.status });
-  return answer;
+export function useFollowed(): Result<Live> {
+  return useLoad(KEY, loadState, { everyMs: POLL_MS });
 }
 
-/** Keeps the last good state beside a failure to get the next. */
-export function useFollowed(): Result<Live> {
-  const [result, setResult] = useState<Result<Live>>({});
-  useEffect(() => {
-    async function poll(): Promise<void> {
-      try {
-        const state = await ask<Omit<Live, "listings">>("state");
-        const listings = state.catalogs?.map(listingOf) ?? (await client.list());
-        setResult({ value: { ...state, listings: listings.sort((a, b) => (a.name < b.name ? -1 : 1)) } });
-      } catch (error) {
-        setResult(({ value }) => ({ value, error }));
-      }
-      setTimeout(() => void poll(), document.hidden ? 5 * POLL_MS : POLL_MS);
-    }
-    void poll();
-  }, []);
-  return result;
+export async function loadState(): Promise<Live> {
+  const askedAt = Date.now();
+  const state = await ask<PageState>("state", { timeoutMs: TIMEOUT_MS });
+  const listings = state.catalogs?.map(listingOf) ?? (await client.list());
+  return { ...state, listings: listings.sort((a, b) => (a.name < b.name ? -1 : 1)), askedAt };
+}
+
+export function refreshState(): void {
+  void queries.invalidateQueries({ queryKey: KEY });
+}
+
+/** Undefined when what is installed cannot be learnt. */
+export function installationOf({ installation }: Live): PageInstallation | undefined {
+  return installation && "installed" in installation ? installation : undefined;
+}
+
+export function whyNotKnown({ installation }: Live): string {
+  return installation && "why" in installation
+    ? `What is installed cannot be read: ${installation.why}`
+    : "The page's token is old or missing. To see what is installed, open the address that serve printed last.";
+}
+
+export function installedFrom(live: Live, catalog: string): Installed[] {
+  return installationOf(live)?.installed.filter((each) => each.catalog === catalog) ?? [];
+}
+
+/** Not the one in api/status.ts, which would bring the schema library to the first screen. */
+export function conditionIn({ status }: CatalogListing, wanted: string): Condition | undefined {
+  return status.conditions?.find(({ type }) => type === wanted);
+}
+
+/** Why OLM lacks the served revision, if it does. */
+export function whyNotOffered(listing: CatalogListing): string | undefined {
+  const { status, message } = conditionIn(listing, "OfferedToOLM") ?? {};
+  return status === "False" && message !== WITHOUT_CLUSTER ? message : undefined;
 }
 
 /** An anonymous reader gets no spec. What an edit needs of it shows in the status. */
-export function catalogOf({ catalogs }: Live, { name, status }: CatalogListing): Catalog {
-  const isPinned = status.conditions?.some(({ type, reason }) => type === "Ready" && reason === "Pinned");
+export function catalogOf({ catalogs }: Live, listing: CatalogListing): Catalog {
+  const { name, status } = listing;
   const spec = {
     validation: status.proposed?.reason === "InvalidCatalog" ? "Strict" : "Lenient",
     packages: status.revision?.filter,
-    publish: { pinnedDigest: isPinned ? status.revision?.digest : undefined },
+    publish: { pinnedDigest: conditionIn(listing, "Ready")?.reason === "Pinned" ? status.revision?.digest : undefined },
   };
   return catalogs?.find(({ metadata }) => metadata.name === name) ?? ({ metadata: { name }, spec, status } as Catalog);
 }

@@ -1,12 +1,13 @@
 import type { JSX } from "preact";
-import { useEffect, useId, useMemo, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useMemo, useRef } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { ChannelGraph, PackageGraph } from "../../client/index.ts";
 import { highestFirst } from "../../fbc/versions/version.ts";
 import { clip } from "../../runtime/wording.ts";
 import type { ExtensionPlan } from "../../plan/plan.ts";
+import { useQuery } from "../data/paths.ts";
 import { type Edge, edgesOf, KINDS } from "./edges.ts";
-import { draw, NODE_HEIGHT } from "./layout.ts";
+import { boxAround, draw, NODE_HEIGHT } from "./layout.ts";
 
 /** Ranges can join every version to every later one. Past this, only one way on is drawn for each. */
 const MAX_EDGES = 24;
@@ -61,16 +62,30 @@ function Drawn({ graph, channel, plans, label, selected, marks, hrefOf }: Props)
     () => draw(widths, laidOut, added),
     [ways, JSON.stringify([[...widths], added])],
   );
-  const focus = nodes.get(selected ?? names.find((name) => installed.has(name)) ?? names[0] ?? "");
-  useEffect(() => {
+  const onPath = routes.flat().flatMap((name) => nodes.get(name ?? "") ?? []);
+  const path = onPath.length > 0 ? boxAround(onPath) : { x: 0, y: 0, width, height };
+  const [{ fit }, setQuery] = useQuery();
+  const isFitted = fit === label;
+  const focus = nodes.get(selected ?? "") ?? onPath[0] ?? nodes.get(channel.head ?? names[0] ?? "");
+  useLayoutEffect(() => {
     const { clientWidth = 0, clientHeight = 0 } = frame.current ?? {};
-    if (focus) frame.current?.scrollTo(focus.x - clientWidth / 2, focus.y - clientHeight / 2);
-  }, [focus?.x, focus?.y]);
+    if (!focus) return;
+    // As much of the path is shown as leaves its start in view.
+    const middle = selected || onPath.length === 0 ? focus.y : path.y + path.height / 2;
+    const top = Math.max(middle - clientHeight / 2, focus.y + NODE_HEIGHT - clientHeight);
+    frame.current?.scrollTo(focus.x - clientWidth / 2, Math.min(top, focus.y - NODE_HEIGHT));
+  }, [focus?.x, focus?.y, path.y, isFitted]);
 
   return (
     <figure class="graph">
-      <div class="frame" ref={frame}>
-        <svg width={width} height={height} role="group" aria-label={label}>
+      <div class={isFitted ? "frame fitted" : "frame"} ref={frame}>
+        <svg
+          {...(isFitted
+            ? { viewBox: `${path.x} ${path.y} ${path.width} ${path.height}`, width: path.width }
+            : { width, height })}
+          role="group"
+          aria-label={label}
+        >
           <marker
             id={id}
             viewBox="0 0 8 8"
@@ -127,6 +142,20 @@ function Drawn({ graph, channel, plans, label, selected, marks, hrefOf }: Props)
           </span>
         ))}
         {isThinned && <span>Each version shows one way on. Choose one to see all of its own.</span>}
+        <button type="button" onClick={() => setQuery({ fit: isFitted ? undefined : label }, { replace: true })}>
+          {isFitted ? "Full size" : onPath.length > 0 ? "Fit the planned path" : "Fit the graph"}
+        </button>
+        {plans
+          .filter(({ steps }) => steps.length > 0)
+          .map(({ name, installed: from, steps }) => (
+            <p key={name} class="steps">
+              <b>{name}</b>:{" "}
+              {[from ?? [], steps]
+                .flat()
+                .map(({ version }) => version)
+                .join(" → ")}
+            </p>
+          ))}
       </figcaption>
     </figure>
   );

@@ -49,6 +49,13 @@ export function draw(widths: ReadonlyMap<string, number>, laidOut: Edge[], added
   return { width: Math.max(width, ...bends.map(({ reach }) => reach)), height, nodes, paths: [...bends, ...straight] };
 }
 
+export function boxAround(nodes: (Point & { width: number })[]): Point & { width: number; height: number } {
+  const across = nodes.flatMap(({ x, width }) => [x - width / 2 - MARGIN, x + width / 2 + MARGIN]);
+  const down = nodes.flatMap(({ y }) => [y - NODE_HEIGHT, y + NODE_HEIGHT]);
+  const [x, y] = [Math.min(...across), Math.min(...down)];
+  return { x, y, width: Math.max(...across) - x, height: Math.max(...down) - y };
+}
+
 function curveThrough(points: Point[]): string {
   const steps = points.map(({ x, y }, index) => {
     const next = points[index + 1];

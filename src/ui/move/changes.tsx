@@ -1,15 +1,15 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import { Link } from "wouter-preact";
 import type { CatalogListing, Diff, NameChanges, PackageDiff } from "../../client/index.ts";
+import { type Impact, isHarmed } from "../../plan/impact.ts";
 import { countOf, firstFew } from "../../runtime/wording.ts";
-import type { Impact } from "../../plan/impact.ts";
-import { Choice, Copyable, Facts, Some } from "../components/facts.tsx";
+import { Choice, Facts } from "../components/facts.tsx";
+import { Some } from "../components/some.tsx";
 import { Badge, Loaded } from "../components/states.tsx";
-import { useAsync } from "../data/async.ts";
-import { client } from "../data/live.ts";
-import { packagePath } from "../data/paths.ts";
-import { usePlans } from "../data/survey.ts";
+import { installationOf, installedFrom, useLive } from "../data/live.ts";
+import { client, type Result, useLoad } from "../data/load.ts";
+import { packagePath, useQuery } from "../data/paths.ts";
+import { usePlans } from "../data/plans.ts";
 import { UpgradeGraph } from "../graph/graph.tsx";
 
 const NAMES_SHOWN = 12;
@@ -21,31 +21,41 @@ export interface Move {
   to: string;
 }
 
-export async function diffOf({ listing: { name }, from, to: revision }: Move): Promise<Diff> {
-  if (from) return client.diff(name, from, { revision });
-  return {
-    packages: { added: (await client.packages(name, { revision })).map((each) => each.name), removed: [], changed: [] },
-  };
+export function useDiff({ listing: { name }, from, to: revision }: Move): Result<Diff> {
+  return useLoad(["diff", name, from, revision], async () => {
+    if (from) return client.diff(name, from, { revision });
+    const added = (await client.packages(name, { revision })).map((each) => each.name);
+    return { packages: { added, removed: [], changed: [] } };
+  });
 }
 
-/** The packages of affected extensions come first, and are open. */
-export function ChangesSection({ move, impact }: { move: Move; impact: Impact | null | undefined }): JSX.Element {
+/** The packages of harmed and affected extensions come first, and are open. Other installed ones follow. */
+export function ChangesSection({ move, impact }: { move: Move; impact: Impact | undefined }): JSX.Element {
   const { listing, from, to } = move;
-  const affected = new Set(impact?.extensions.map((each) => each.package));
+  const live = useLive();
+  const installed = new Set(installedFrom(live, listing.name).map((each) => each.package));
+  const touched = impact?.extensions.toSorted((a, b) => Number(isHarmed(b)) - Number(isHarmed(a))) ?? [];
+  const order = [...new Set([...touched.map((each) => each.package), ...installed])];
+  const rankOf = (name: string): number => (order.includes(name) ? order.indexOf(name) : order.length);
+  const byName = new Map(installationOf(live)?.installed.map((each) => [each.name, each]));
+  const followed = [...touched.flatMap(({ name }) => byName.get(name) ?? []), ...installedFrom(live, listing.name)];
   const links = (names: string[], revision: string | undefined): JSX.Element | false =>
     names.length > 0 && (
       <ul class="inline">
-        {names.map((name) => (
-          <li key={name}>
-            <Link href={packagePath(listing.name, name, { revision })}>{name}</Link>
-          </li>
-        ))}
+        {names
+          .toSorted((a, b) => rankOf(a) - rankOf(b))
+          .map((name) => (
+            <li key={name}>
+              <Link href={packagePath(listing.name, name, { revision })}>{name}</Link>{" "}
+              {installed.has(name) && <Badge tone="good">Installed</Badge>}
+            </li>
+          ))}
       </ul>
     );
   return (
     <section>
       <h2>Changes by package</h2>
-      <Loaded result={useAsync(() => diffOf(move), [listing.name, from, to])}>
+      <Loaded result={useDiff(move)}>
         {({ packages: { added, removed, changed } }) => (
           <>
             {added.length + removed.length + changed.length === 0 && <p class="muted">No package changes.</p>}
@@ -56,21 +66,20 @@ export function ChangesSection({ move, impact }: { move: Move; impact: Impact | 
               ]}
             />
             <Some
-              items={changed.toSorted((a, b) => Number(affected.has(b.name)) - Number(affected.has(a.name)))}
+              items={changed.toSorted((a, b) => rankOf(a.name) - rankOf(b.name))}
               step={25}
+              name="changes"
+              class="bare"
             >
-              {(shown) => (
-                <>
-                  {shown.map((diff, index) => (
-                    <Changed
-                      key={diff.name}
-                      move={move}
-                      diff={diff}
-                      isAffected={affected.has(diff.name)}
-                      isEarly={index < OPEN_AT_FIRST}
-                    />
-                  ))}
-                </>
+              {(diff, index) => (
+                <li key={diff.name}>
+                  <Changed
+                    {...{ move, diff }}
+                    isInstalled={installed.has(diff.name)}
+                    startsOpen={index < OPEN_AT_FIRST && touched.some((each) => each.package === diff.name)}
+                    followed={followed.flatMap((each) => (each.package === diff.name ? each.channels : []))}
+                  />
+                </li>
               )}
             </Some>
           </>
@@ -80,20 +89,20 @@ export function ChangesSection({ move, impact }: { move: Move; impact: Impact | 
   );
 }
 
-function Changed({
-  move,
-  diff,
-  isAffected,
-  isEarly,
-}: {
+interface ChangedProps {
   move: Move;
   diff: PackageDiff;
-  isAffected: boolean;
-  isEarly: boolean;
-}): JSX.Element {
-  const [chosen, setOpen] = useState<boolean>();
-  const isOpen = chosen ?? (isAffected && isEarly);
+  isInstalled: boolean;
+  startsOpen: boolean;
+  /** The channels of its extensions, those of the harmed ones first. */
+  followed: string[];
+}
+
+function Changed({ move, diff, isInstalled, startsOpen, followed }: ChangedProps): JSX.Element {
   const { name, bundles, channels, movedHeads, stranded, defaultChannel, newDeprecations, bundleChanges } = diff;
+  const [query, setQuery] = useQuery();
+  const key = `open.${name}`;
+  const isOpen = query[key] ? query[key] === "yes" : startsOpen;
   const short = (bundle = "none"): string => bundle.replace(`${name}.v`, "");
   const list = (names: string[]): string => (names.length > 0 ? firstFew(names.map(short), NAMES_SHOWN) : "");
   const descriptive = bundleChanges.filter(({ changes }) => changes.includes("metadata"));
@@ -104,11 +113,15 @@ function Changed({
     <details
       class="card"
       open={isOpen}
-      onToggle={({ currentTarget }) => currentTarget.open !== isOpen && setOpen(currentTarget.open)}
+      onToggle={({ currentTarget: { open } }) =>
+        open !== isOpen && setQuery({ [key]: open ? "yes" : "no" }, { replace: true })
+      }
     >
       <summary>
-        <strong>{name}</strong> {isAffected && <Badge tone="info">Installed</Badge>}{" "}
-        {stranded.length > 0 && <Badge tone="warn">{stranded.length} stranded</Badge>}{" "}
+        <strong>{name}</strong> {isInstalled && <Badge tone="good">Installed</Badge>}{" "}
+        {stranded.length > 0 && (
+          <Badge tone="warn">{new Set(stranded.map(({ bundle }) => bundle)).size} stranded</Badge>
+        )}{" "}
         <span class="muted">{[counts("added"), counts("removed"), counts("changed")].filter(Boolean).join(", ")}</span>
       </summary>
       <Facts
@@ -126,20 +139,28 @@ function Changed({
           ["Also", diff.metadataChanged && "The package's own record changed"],
         ]}
       />
-      {isOpen && <Graphs move={move} diff={diff} />}
+      {isOpen && <Graphs {...{ move, diff, followed }} />}
     </details>
   );
 }
 
-function Graphs({ move, diff }: { move: Move; diff: PackageDiff }): JSX.Element {
+function Graphs({ move, diff, followed }: Pick<ChangedProps, "move" | "diff" | "followed">): JSX.Element {
   const { changed, added, removed } = diff.channels;
-  const names = [...changed, ...added, ...removed];
-  const [channel, setChannel] = useState(names[0]);
+  const names = [...new Set([...followed, ...removed, ...changed, ...added])];
+  const [query, setQuery] = useQuery();
+  const key = `channel.${diff.name}`;
+  const channel = query[key] ?? names[0];
+  const marked = (bundles: string[], mark: string): Map<string, string> => new Map(bundles.map((name) => [name, mark]));
   return (
     <>
       {names.length > 1 && (
         <div class="fields">
-          <Choice label="Channel" value={channel} options={names.map((name) => [name, name])} onChange={setChannel} />
+          <Choice
+            label="Channel"
+            value={channel}
+            options={names.map((name) => [name, name])}
+            onChange={(value) => setQuery({ [key]: value }, { replace: true })}
+          />
         </div>
       )}
       <div class="columns even">
@@ -147,14 +168,9 @@ function Graphs({ move, diff }: { move: Move; diff: PackageDiff }): JSX.Element 
           title="Before"
           {...{ move, diff, channel }}
           revision={move.from ?? ""}
-          marks={new Map(diff.bundles.removed.map((name) => [name, "removed"]))}
+          marks={marked(diff.bundles.removed, "removed")}
         />
-        <Side
-          title="After"
-          {...{ move, diff, channel }}
-          revision={move.to}
-          marks={new Map(diff.bundles.added.map((name) => [name, "new"]))}
-        />
+        <Side title="After" {...{ move, diff, channel }} revision={move.to} marks={marked(diff.bundles.added, "new")} />
       </div>
     </>
   );
@@ -170,14 +186,17 @@ interface SideProps {
 }
 
 function Side({ title, move: { listing }, diff: { name }, channel: wanted, revision, marks }: SideProps): JSX.Element {
-  const plans = usePlans(listing, revision, name);
+  const plans = usePlans(listing.name, revision, name).value ?? [];
+  const graphs = useLoad(["graphs", listing.name, name, revision], () =>
+    client.graphs(listing.name, [name], { revision }),
+  );
   return (
     <div>
       <h3>{title}</h3>
-      <Loaded result={useAsync(() => client.graphs(listing.name, [name], { revision }), [name, revision])}>
+      <Loaded result={graphs}>
         {([graph]) => {
           const channel = graph?.channels.find((each) => each.name === (wanted ?? graph.defaultChannel));
-          if (!graph || !channel) return <p class="muted">It has no such channel.</p>;
+          if (!graph || !channel) return <p class="muted">It has no channel {wanted}.</p>;
           const hrefOf = (bundle: string): string =>
             packagePath(listing.name, name, { revision, channel: channel.name, bundle });
           return (
@@ -186,57 +205,5 @@ function Side({ title, move: { listing }, diff: { name }, channel: wanted, revis
         }}
       </Loaded>
     </div>
-  );
-}
-
-export function ImagesSection({ listing: { name }, from: since, to: revision }: Move): JSX.Element {
-  return (
-    <section>
-      <h2>New images</h2>
-      <Loaded result={useAsync(() => client.images(name, { revision, since }), [name, since, revision])}>
-        {(uses) =>
-          uses.length === 0 ? (
-            <p class="muted">It needs none.</p>
-          ) : (
-            <details class="card" open={uses.length <= NAMES_SHOWN}>
-              <summary>{countOf(uses.length, "image")}</summary>
-              <Copyable label="the images" text={uses.map(({ image }) => `${image}\n`).join("")} />
-            </details>
-          )
-        }
-      </Loaded>
-    </section>
-  );
-}
-
-export function FindingsSection({ listing: { name }, to: revision }: Move): JSX.Element {
-  return (
-    <section>
-      <h2>Findings</h2>
-      <Loaded result={useAsync(() => client.findings(name, { revision }), [name, revision])}>
-        {(findings) =>
-          findings.length === 0 ? (
-            <p class="muted">It breaks no rule.</p>
-          ) : (
-            <Some items={findings} step={25}>
-              {(shown) => (
-                <ul class="plain card">
-                  {shown.map(({ severity, message, file, line }, index) => (
-                    <li key={index}>
-                      <Badge tone={severity === "error" ? "bad" : "warn"}>{severity}</Badge> {message}{" "}
-                      {file && (
-                        <code>
-                          {file}:{line}
-                        </code>
-                      )}
-                    </li>
-                  ))}
-                </ul>
-              )}
-            </Some>
-          )
-        }
-      </Loaded>
-    </section>
   );
 }

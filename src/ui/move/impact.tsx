@@ -1,15 +1,17 @@
 import type { JSX } from "preact";
 import { Link } from "wouter-preact";
-import type { CatalogListing } from "../../client/index.ts";
+
 import { countOf } from "../../runtime/wording.ts";
 import { type ExtensionImpact, type Impact, isHarmed } from "../../plan/impact.ts";
 import { type ExtensionPlan, isFailure } from "../../plan/plan.ts";
 import { wayRoundYaml } from "../../plan/way-round.ts";
 import { Copyable, Facts } from "../components/facts.tsx";
 import { Badge, Loaded, Notice, sentence } from "../components/states.tsx";
-import type { Result } from "../data/async.ts";
-import { extensionsOf, useLive } from "../data/live.ts";
+import { installationOf, useLive } from "../data/live.ts";
+import type { Result } from "../data/load.ts";
 import { packagePath } from "../data/paths.ts";
+import type { KnownImpact } from "../data/plans.ts";
+import type { Move } from "./changes.tsx";
 import { StepDetails } from "./step.tsx";
 
 const FAILURES: Record<string, string> = {
@@ -17,48 +19,33 @@ const FAILURES: Record<string, string> = {
   Ambiguous: "Fails on a tie",
   Unsupported: "Is refused by OLM",
   Refused: "Gets stuck",
+  Unsatisfiable: "Cannot be resolved",
+  Stranded: "Is stranded",
 };
 
-export function ImpactSection({
-  listing,
-  to,
-  result,
-}: {
-  listing: CatalogListing;
-  to: string;
-  result: Result<Impact | null>;
-}): JSX.Element {
-  const live = useLive();
-  const extensions = extensionsOf(live);
-  const withoutExtensions =
-    live.account?.kind === "unreadable"
-      ? `What is installed cannot be shown: ${live.account.why}`
-      : "To see which extensions these are, open the address with a token that serve printed.";
-  const { proposed } = listing.status;
-  const counts = proposed?.digest === to && !proposed.impact?.incomplete ? proposed.impact : undefined;
-  const title = counts
-    ? `It affects ${countOf(counts.affected, "extension")}, and harms ${counts.harmed || "none"}`
-    : "The impact is not known here";
+export function ImpactSection({ move, result }: { move: Move; result: Result<KnownImpact> }): JSX.Element {
+  const total = installationOf(useLive())?.installed.length ?? 0;
   return (
     <section>
       <h2>Impact on installed extensions</h2>
-      {extensions ? (
-        <Loaded result={result}>
-          {(impact) =>
-            impact ? (
-              <Affected catalog={listing.name} impact={impact} total={extensions.length} />
-            ) : (
-              <Notice title="None: this Catalog is not offered to OLM" />
-            )
-          }
-        </Loaded>
-      ) : (
-        <Notice tone={counts?.harmed === 0 ? "info" : "warn"} title={title}>
-          {withoutExtensions}
-        </Notice>
-      )}
+      <Loaded result={result}>
+        {(impact) => {
+          if (impact === "notOffered") return <Notice title="None: this Catalog is not offered to OLM" />;
+          if (impact === "hidden") return <Counted {...move} />;
+          return <Affected catalog={move.listing.name} impact={impact} total={total} />;
+        }}
+      </Loaded>
     </section>
   );
+}
+
+/** For one who may not see the extensions. The status has counts, but only for the moves from the served revision. */
+function Counted({ listing: { status }, from, to }: Move): JSX.Element {
+  const held = from === status.revision?.digest ? [status.proposed, status.offering] : [];
+  const counts = held.find((each) => each?.digest === to)?.impact;
+  if (!counts || counts.incomplete) return <Notice tone="warn" title="The impact is not known here" />;
+  const title = `It affects ${countOf(counts.affected, "extension")}, and harms ${counts.harmed || "none"}`;
+  return <Notice tone={counts.harmed === 0 ? "info" : "warn"} title={title} />;
 }
 
 function Affected({
@@ -71,7 +58,8 @@ function Affected({
   total: number;
 }): JSX.Element {
   const harmed = extensions.filter(isHarmed);
-  const of = countOf(total, "extension");
+  // A dependency that OLM v0 will install is affected, and not installed yet.
+  const of = countOf(Math.max(total, extensions.length), "extension");
   const isKnown = unreadable.length + doubts.length === 0;
   return (
     <>
@@ -125,7 +113,8 @@ function Row({
             {harm}
           </Badge>
         ))}
-        {harms.length === 0 && isKnown && <Badge tone="good">No harm</Badge>}
+        {harms.length === 0 && isKnown && <Badge tone={notes.length > 0 ? "warn" : "good"}>No harm</Badge>}
+        {after.isManual && <Badge tone="info">Manual approval</Badge>}
       </div>
       <Facts
         rows={[
@@ -159,5 +148,6 @@ function Row({
 function shortPlan({ outcome, steps }: ExtensionPlan): string {
   const path = steps.map(({ version }) => version).join(" → ");
   if (isFailure(outcome)) return `${FAILURES[outcome]}${path && ` ${outcome === "Refused" ? "on" : "after"} ${path}`}`;
+  if (outcome === "NotNeeded") return "Is not needed";
   return outcome === "UpToDate" ? "Stays as it is" : `${outcome === "Installs" ? "Installs" : "Upgrades to"} ${path}`;
 }

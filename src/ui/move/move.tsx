@@ -1,169 +1,64 @@
 import type { JSX } from "preact";
-import { useState } from "preact/hooks";
 import type { PageEdit } from "../../api/page.ts";
-import { manifestText } from "../../edit/manifest.ts";
-import { changeAsShown } from "../../edit/shown.ts";
 import type { Judgement } from "../../guard/harm-hold.ts";
 import type { Hold } from "../../guard/policy.ts";
 import { holdAfterEdit } from "../../guard/preview.ts";
-import type { Impact } from "../../plan/impact.ts";
 import { unknownVerdict, verdictOf } from "../../plan/verdict.ts";
-import { Copyable, Digest } from "../components/facts.tsx";
-import { Notice, Problem, sentence } from "../components/states.tsx";
-import { type Result, useAsync } from "../data/async.ts";
-import { ask, catalogOf, extensionsOf, type Live, useLive } from "../data/live.ts";
-import { useImpact } from "../data/survey.ts";
-import { ChangesSection, diffOf, FindingsSection, ImagesSection, type Move } from "./changes.tsx";
+import { withoutSteps } from "../components/standing.tsx";
+import { Notice, sentence } from "../components/states.tsx";
+import { useLive } from "../data/live.ts";
+import type { Result } from "../data/load.ts";
+import { type KnownImpact, useImpact } from "../data/plans.ts";
+import { ChangesSection, type Move, useDiff } from "./changes.tsx";
+import { Decision } from "./decision.tsx";
 import { ImpactSection } from "./impact.tsx";
-
-const VERBS = { approve: "Approve", rollback: "Roll back to", unpin: "Unpin" };
+import { FindingsSection, ImagesSection } from "./lists.tsx";
 
 /** All that going from one revision to another does, and the edit that does it. */
-export function MoveView({ move, edit }: { move: Move; edit?: Editing }): JSX.Element {
+export function MoveView({ move, request }: { move: Move; request?: PageEdit }): JSX.Element {
   const impact = useImpact(move.listing, { from: move.from, to: move.to });
-  const hold = useHoldAfterUnpin(move, edit?.request, impact);
+  const diff = useDiff(move);
+  const catalog = useLive().catalogs?.find(({ metadata }) => metadata.name === move.listing.name);
+  const isUnpin = request?.action === "unpin" && request.to !== undefined;
+  const judgement = isUnpin && isLoading(diff) ? undefined : judgementOf(impact);
+  const publish = catalog && { ...catalog.spec.publish, pinnedDigest: undefined };
+  const hold =
+    isUnpin && catalog && publish && judgement
+      ? holdAfterEdit(catalog, publish, { judgement, diff: diff.value })
+      : undefined;
   return (
     <>
-      {hold && (
-        <Notice
-          tone="warn"
-          title={hold.reason === "InvalidCatalog" ? "It will still be held" : "It will still need approval"}
-        >
-          Unpinning changes nothing that is served: {sentence(hold.message.replace(/; to publish it.*/s, ""))}. What
-          follows is what that revision would do.
-        </Notice>
+      {hold && <StillHeld hold={hold} />}
+      {isUnpin && !catalog && <Notice title="Whether the policy will let this revision out is not known here" />}
+      <ImpactSection move={move} result={impact} />
+      {request && (
+        <Decision key={JSON.stringify(request)} listing={move.listing} {...{ request, judgement }} isHeld={!!hold} />
       )}
-      <ImpactSection listing={move.listing} to={move.to} result={impact} />
-      {edit?.request && <Decision move={move} edit={edit} request={edit.request} impact={impact} isHeld={!!hold} />}
-      <ChangesSection move={move} impact={impact.value} />
+      <ChangesSection move={move} impact={typeof impact.value === "object" ? impact.value : undefined} />
       <ImagesSection {...move} />
       <FindingsSection {...move} />
     </>
   );
 }
 
-function judgementOf(live: Live, { value, error }: Result<Impact | null>): Judgement {
-  if (value === null) return { kind: "notOffered" };
-  return value && error === undefined && extensionsOf(live)
-    ? verdictOf(value)
-    : unknownVerdict("it cannot be worked out here");
+function isLoading({ value, error }: Result<unknown>): boolean {
+  return value === undefined && error === undefined;
 }
 
-/** An anonymous reader is not told the policy, and so gets no answer. */
-function useHoldAfterUnpin(move: Move, request: PageEdit | undefined, impact: Result<Impact | null>): Hold | undefined {
-  const live = useLive();
-  const catalog =
-    request?.action === "unpin" ? live.catalogs?.find(({ metadata }) => metadata.name === request.catalog) : undefined;
-  const diff = useAsync(
-    async () => (catalog ? diffOf(move) : null),
-    [catalog?.metadata.name, move.from, move.to],
-  ).value;
-  if (!catalog || !diff || (impact.value === undefined && impact.error === undefined)) return undefined;
-  return holdAfterEdit(
-    catalog,
-    { ...catalog.spec.publish, pinnedDigest: undefined },
-    { judgement: judgementOf(live, impact), diff },
-  );
+function judgementOf(impact: Result<KnownImpact>): Judgement | undefined {
+  const { value } = impact;
+  if (isLoading(impact)) return undefined;
+  if (value === "notOffered") return { kind: "notOffered" };
+  return typeof value === "object" ? verdictOf(value) : unknownVerdict("it cannot be worked out here");
 }
 
-export interface Editing {
-  request: PageEdit | undefined;
-  isBusy: boolean;
-  send: () => void;
-  /** How it ended. It outlasts the move, which is over once the edit has taken effect. */
-  outcome: JSX.Element | undefined;
-}
-
-export function useEditing(request: PageEdit | undefined): Editing {
-  const [isBusy, setBusy] = useState(false);
-  const [outcome, setOutcome] = useState<JSX.Element>();
-  function send(): void {
-    setBusy(true);
-    setOutcome(<Notice title="Waiting for the change to take effect…" />);
-    ask<{ served?: string }>("edit", request)
-      .then(({ served }) =>
-        setOutcome(
-          <Notice tone="good" title="Done">
-            {served && (
-              <>
-                The catalog serves <Digest value={served} />.
-              </>
-            )}
-          </Notice>,
-        ),
-      )
-      .catch((error: unknown) => setOutcome(<Problem title="This did not take effect" error={error} />))
-      .finally(() => {
-        setBusy(false);
-        document.querySelector("main")?.focus();
-      });
-  }
-  return { request, isBusy, send, outcome };
-}
-
-interface DecisionProps {
-  move: Move;
-  edit: Editing;
-  request: PageEdit;
-  impact: Result<Impact | null>;
-  /** Whether the policy will hold the revision all the same. */
-  isHeld: boolean;
-}
-
-function Decision({
-  move: { listing },
-  edit: { isBusy, send },
-  request,
-  impact: result,
-  isHeld,
-}: DecisionProps): JSX.Element {
-  const live = useLive();
-  const { value: impact, error } = result;
-  const { kind } = judgementOf(live, result);
-  const danger = !isHeld && (kind === "unknown" ? "the impact is not known" : kind === "harmful" && "this does harm");
-  // What was accepted must be what is shown now.
-  const shown = JSON.stringify([request, danger, impact?.extensions]);
-  const [accepted, accept] = useState<string>();
-  let lines: string;
-  try {
-    lines = manifestText(listing.name, changeAsShown(catalogOf(live, listing), request));
-  } catch (refusal) {
-    return <Problem title="This cannot be done" error={refusal} />;
-  }
-  const isWaiting = impact === undefined && error === undefined;
+function StillHeld({ hold: { reason, message, until } }: { hold: Hold }): JSX.Element {
+  const title =
+    reason === "AwaitingApproval" ? "It will still need approval" : `It will still ${until ? "wait" : "be held"}`;
   return (
-    <section class="card decision">
-      <h2>Your decision</h2>
-      {live.canEdit && (
-        <div class="row">
-          <button
-            type="button"
-            class={danger ? "danger" : "primary"}
-            disabled={isBusy || isWaiting || (!!danger && accepted !== shown)}
-            onClick={send}
-          >
-            {VERBS[request.action]} {request.action !== "unpin" && request.to?.slice(7, 19)}
-          </button>
-          {danger && (
-            <label>
-              <input
-                type="checkbox"
-                checked={accepted === shown}
-                onChange={({ currentTarget }) => accept(currentTarget.checked ? shown : undefined)}
-              />{" "}
-              I understand that {danger}
-            </label>
-          )}
-        </div>
-      )}
-      <details open={!live.canEdit}>
-        <summary>
-          {live.canEdit
-            ? "Or commit these lines to its manifest"
-            : "To do it, commit these lines to the Catalog's manifest"}
-        </summary>
-        <Copyable label="the lines" text={lines} />
-      </details>
-    </section>
+    <Notice tone="warn" title={title}>
+      Unpinning changes nothing that is served. {sentence(withoutSteps(message))}. What follows is what that revision
+      would do.
+    </Notice>
   );
 }

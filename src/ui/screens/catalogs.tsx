@@ -1,10 +1,12 @@
 import type { JSX } from "preact";
 import { Link } from "wouter-preact";
-import type { CatalogListing, CatalogStatus } from "../../client/index.ts";
+import type { ProposedRevision } from "../../api/status.ts";
+import type { CatalogListing } from "../../client/index.ts";
 import { countOf } from "../../runtime/wording.ts";
-import { Age, Digest, Facts, Source } from "../components/facts.tsx";
+import { Age, Digest, Facts, Source, When } from "../components/facts.tsx";
+import { Rollout, Trouble } from "../components/standing.tsx";
 import { Badge, Notice, sentence, Title } from "../components/states.tsx";
-import { useLive } from "../data/live.ts";
+import { conditionIn, useLive } from "../data/live.ts";
 import { historyPath, reviewPath, withQuery } from "../data/paths.ts";
 
 export function Catalogs(): JSX.Element {
@@ -24,9 +26,10 @@ export function Catalogs(): JSX.Element {
   );
 }
 
-function Card({ listing: { name, status, olm } }: { listing: CatalogListing }): JSX.Element {
-  const { revision, proposed, conditions = [], phase = "Pending" } = status;
-  const [ready, offered] = ["Ready", "OfferedToOLM"].map((wanted) => conditions.find(({ type }) => type === wanted));
+function Card({ listing }: { listing: CatalogListing }): JSX.Element {
+  const { name, status, olm } = listing;
+  const { revision, proposed, phase = "Pending" } = status;
+  const ready = conditionIn(listing, "Ready");
   const source = (revision ?? status.attempt)?.resolvedSource;
   const isReady = ready?.status === "True";
   const state = phase === "Failing" ? "Failing" : isReady ? "Ready" : proposed ? "Held" : phase;
@@ -36,7 +39,7 @@ function Card({ listing: { name, status, olm } }: { listing: CatalogListing }): 
         <h2>{name}</h2>
         <Badge tone={state === "Failing" ? "bad" : isReady ? "good" : "warn"}>{state}</Badge>
         {ready?.reason === "Pinned" && <Badge tone="info">Pinned</Badge>}
-        {offered?.status === "True" && <Badge>In OLM</Badge>}
+        {conditionIn(listing, "OfferedToOLM")?.status === "True" && <Badge>In OLM</Badge>}
         {revision && (
           <span class="actions">
             <Link href={withQuery("/search", { catalog: name })}>Packages</Link>
@@ -59,30 +62,33 @@ function Card({ listing: { name, status, olm } }: { listing: CatalogListing }): 
           ],
           ["Content", revision && `${countOf(revision.packages, "package")}, ${countOf(revision.bundles, "bundle")}`],
           ["OLM priority", olm && String(olm.priority)],
+          ["CatalogSource", status.catalogSource],
         ]}
       />
-      {ready && !isReady && ready.message !== proposed?.message && (
-        <Notice tone={state === "Failing" ? "bad" : "info"} title={ready.reason}>
-          {sentence(ready.message)}
-        </Notice>
-      )}
-      {offered?.status === "False" && offered.reason !== "AdapterDisabled" && (
-        <Notice tone="warn" title="OLM does not have the served revision">
-          {sentence(offered.message)}
-        </Notice>
-      )}
+      <Trouble listing={listing} />
+      <Rollout listing={listing} brief />
       {proposed && <Held name={name} proposed={proposed} />}
     </section>
   );
 }
 
-function Held({ name, proposed }: { name: string; proposed: NonNullable<CatalogStatus["proposed"]> }): JSX.Element {
-  const { digest, heldAt, impact, changes, reason } = proposed;
+function Held({ name, proposed }: { name: string; proposed: ProposedRevision }): JSX.Element {
+  const { digest, heldAt, impact, changes, reason, until } = proposed;
   const harm = impact?.harmed ? `, and would harm ${countOf(impact.harmed, "extension")}` : "";
+  const doubt = impact?.verdict === "Unknown" ? ". Its impact is not known" : "";
+  const title = reason === "InvalidCatalog" ? "An update breaks the rules" : `An update is held${harm}${doubt}`;
   return (
-    <div class="notice warn row">
+    <div class={`notice row ${until ? "info" : "warn"}`}>
       <div>
-        <strong>{reason === "InvalidCatalog" ? "An update breaks the rules" : `An update is held${harm}`}</strong>
+        <strong>
+          {until ? (
+            <>
+              An update waits until <When time={until} />
+            </>
+          ) : (
+            title
+          )}
+        </strong>
         <div>
           <Digest value={digest} />
           {heldAt && (

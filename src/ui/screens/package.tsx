@@ -1,32 +1,27 @@
-import { dump } from "js-yaml";
 import type { JSX } from "preact";
-import { Link, useParams } from "wouter-preact";
-import type { BundleGraph, CatalogListing, PackageGraph, PackageSummary } from "../../client/index.ts";
-import { refusalsOf } from "../../fbc/describe/unsupported.ts";
+import { Link, useLocation } from "wouter-preact";
+import { keptRevisions } from "../../api/status.ts";
+import type { CatalogListing, PackageGraph, PackageSummary } from "../../client/index.ts";
 import { highestFirst } from "../../fbc/versions/version.ts";
-import { isFailure } from "../../plan/plan.ts";
-import { Choice, Copyable, Digest, Facts, Icon } from "../components/facts.tsx";
-import { Markdown } from "../components/markdown.tsx";
-import { Loaded, Notice, OfCatalog, sentence, Title } from "../components/states.tsx";
-import { useAsync } from "../data/async.ts";
-import { type Details, detailsOf } from "../data/bundle.ts";
-import { client } from "../data/live.ts";
-import { packagePath, useQuery } from "../data/paths.ts";
-import { usePlans } from "../data/survey.ts";
+import { Choice, Digest, Icon } from "../components/facts.tsx";
+import { Loaded, Notice, OfCatalog, Problem, Title } from "../components/states.tsx";
+import { installedFrom, useLive } from "../data/live.ts";
+import { client, useLoad } from "../data/load.ts";
+import { digestAmong, lastPart, packagePath, useQuery } from "../data/paths.ts";
+import { usePlans } from "../data/plans.ts";
 import { UpgradeGraph } from "../graph/graph.tsx";
-
-interface Place {
-  listing: CatalogListing;
-  revision: string;
-}
+import { About, Contents } from "../package/about.tsx";
+import { Install } from "../package/install.tsx";
+import { PlanNotice } from "../package/plan-notice.tsx";
 
 export function Package(): JSX.Element {
-  return <OfCatalog>{(listing) => <Found listing={listing} />}</OfCatalog>;
+  useLocation();
+  return <OfCatalog>{(listing) => <Found listing={listing} name={lastPart()} />}</OfCatalog>;
 }
 
-function Found({ listing }: { listing: CatalogListing }): JSX.Element {
-  const { name } = useParams<{ name: string }>();
-  const [{ revision = listing.status.revision?.digest ?? "" }] = useQuery();
+function Found({ listing, name }: { listing: CatalogListing; name: string }): JSX.Element {
+  const [{ revision: written = listing.status.revision?.digest ?? "" }] = useQuery();
+  const revision = digestAmong(keptRevisions(listing.status), written) ?? written;
   async function load(): Promise<{ graph?: PackageGraph; summary?: PackageSummary }> {
     if (!revision) return {};
     const [[graph], summaries] = await Promise.all([
@@ -36,10 +31,10 @@ function Found({ listing }: { listing: CatalogListing }): JSX.Element {
     return { graph, summary: summaries.find((each) => each.name === name) };
   }
   return (
-    <Loaded result={useAsync(load, [listing.name, name, revision])}>
+    <Loaded result={useLoad(["package", listing.name, name, revision], load)}>
       {({ graph, summary }) =>
         graph && summary ? (
-          <Shown listing={listing} revision={revision} graph={graph} summary={summary} />
+          <Shown {...{ listing, revision, graph, summary }} />
         ) : (
           <Notice tone="warn" title={`This catalog has no package "${name}"`}>
             <Link href="/search">Search</Link> for it in the others.
@@ -50,34 +45,44 @@ function Found({ listing }: { listing: CatalogListing }): JSX.Element {
   );
 }
 
-function Shown({
-  listing,
-  revision,
-  graph,
-  summary,
-}: Place & { graph: PackageGraph; summary: PackageSummary }): JSX.Element {
+interface Props {
+  listing: CatalogListing;
+  revision: string;
+  graph: PackageGraph;
+  summary: PackageSummary;
+}
+
+function Shown({ listing, revision, graph, summary }: Props): JSX.Element {
   const [query, setQuery] = useQuery();
-  const plans = usePlans(listing, revision, graph.name);
+  const { value: plans = [], error } = usePlans(listing.name, revision, graph.name);
+  const followed = installedFrom(useLive(), listing.name).flatMap((it) =>
+    it.package === graph.name ? it.channels : [],
+  );
+  const has = (bundle: string | undefined) => (each: PackageGraph["channels"][number]) =>
+    each.entries.some(({ name }) => name === bundle);
+  const preferred = [...followed, graph.defaultChannel].flatMap(
+    (name) => graph.channels.find((it) => it.name === name) ?? [],
+  );
+  const candidates = [...preferred, ...graph.channels];
   const channel =
-    graph.channels.find(({ name }) => name === (query.channel ?? graph.defaultChannel)) ?? graph.channels[0];
+    graph.channels.find(({ name }) => name === query.channel) ??
+    candidates.find(has(query.bundle)) ??
+    candidates.find(has(plans[0]?.installed?.bundle)) ??
+    candidates[0];
   const listed = new Set(channel?.entries.map(({ name }) => name));
   const bundles = graph.bundles
     .filter(({ name }) => listed.has(name))
     .sort((a, b) => highestFirst(a.version, b.version));
-  const bundle =
-    bundles.find(({ name }) => name === query.bundle) ?? bundles.find(({ name }) => name === channel?.head);
-  const details = useAsync(async (): Promise<Details> => {
-    const records = client.metas(listing.name, {
-      revision,
-      schema: "olm.bundle",
-      package: graph.name,
-      name: bundle?.name,
-    });
-    return detailsOf(bundle ? (await records.next()).value : undefined);
-  }, [revision, graph.name, bundle?.name]);
-  const deprecations = graph.deprecations.filter(
-    ({ schema, name }) => schema === "olm.package" || name === (schema === "olm.channel" ? channel : bundle)?.name,
-  );
+  const chosen = bundles.find(({ name }) => name === query.bundle);
+  const bundle = chosen ?? bundles.find(({ name }) => name === channel?.head);
+  const deprecations = (schema: string, name?: string): JSX.Element[] =>
+    graph.deprecations
+      .filter((each) => each.schema === `olm.${schema}` && each.name === name)
+      .map(({ message }) => (
+        <Notice key={schema} tone="warn" title={`This ${schema} is deprecated`}>
+          {message}
+        </Notice>
+      ));
   return (
     <>
       <div class="masthead">
@@ -88,22 +93,27 @@ function Shown({
       </div>
       {revision !== listing.status.revision?.digest && (
         <Notice title="This is not the served revision">
-          It is <Digest value={revision} />.
+          It is <Digest value={revision} />, and the plans are for the case that it were served.
         </Notice>
       )}
-      {deprecations.map(({ schema, message }) => (
-        <Notice key={schema} tone="warn" title={`This ${schema.replace("olm.", "")} is deprecated`}>
-          {message}
+      {query.channel && query.channel !== channel?.name && (
+        <Notice tone="warn" title={`It has no channel "${query.channel}"`}>
+          This is {channel?.name}.
         </Notice>
-      ))}
-      {plans.map(({ name, installed, outcome, message }) => (
-        <Notice
-          key={name}
-          tone={isFailure(outcome) ? "bad" : "good"}
-          title={`Extension ${name}${installed ? ` runs ${installed.version}` : " is not installed yet"}`}
-        >
-          {sentence(message)}
+      )}
+      {query.bundle && !chosen && (
+        <Notice tone="warn" title={`This channel has no bundle "${query.bundle}"`}>
+          This is its newest.
         </Notice>
+      )}
+      {deprecations("package")}
+      {error !== undefined && <Problem title="The plans of its extensions cannot be shown" error={error} />}
+      {plans.map((plan) => (
+        <PlanNotice
+          key={plan.name}
+          plan={plan}
+          title={`${plan.name}${plan.installed ? ` runs ${plan.installed.version}` : " is not installed yet"}`}
+        />
       ))}
       <div class="fields">
         <Choice
@@ -114,125 +124,38 @@ function Shown({
         />
         <Choice
           label="Version"
-          value={bundle?.name}
-          options={bundles.map(({ name, version }) => [name, version ?? name])}
-          onChange={(value) => setQuery({ bundle: value })}
+          value={chosen?.name}
+          options={[
+            ["", "Follow the channel"],
+            ...bundles.map(({ name, version }): [string, string] => [name, version ?? name]),
+          ]}
+          onChange={(value) => setQuery({ channel: channel?.name, bundle: value })}
         />
       </div>
-      <div class="columns">
-        <div>
+      {channel && (
+        <div class="columns">
           <section class="card">
-            <h2>About</h2>
-            <Loaded result={details}>{(value) => <About details={value} summary={summary} />}</Loaded>
+            <h2>Upgrades in {channel.name}</h2>
+            {deprecations("channel", channel.name)}
+            <UpgradeGraph
+              {...{ graph, channel, plans }}
+              label={`Upgrade graph of ${channel.name}`}
+              selected={chosen?.name}
+              hrefOf={(name) =>
+                packagePath(listing.name, graph.name, { ...query, channel: channel.name, bundle: name })
+              }
+            />
+            {bundle && deprecations("bundle", bundle.name)}
           </section>
-          {bundle && <Contents graph={graph} bundle={bundle} />}
-        </div>
-        <div>
-          {channel && (
-            <section class="card">
-              <h2>Upgrades in {channel.name}</h2>
-              <UpgradeGraph
-                {...{ graph, channel, plans }}
-                label={`Upgrade graph of ${channel.name}`}
-                selected={bundle?.name}
-                hrefOf={(name) => packagePath(listing.name, graph.name, { ...query, bundle: name })}
-              />
-            </section>
-          )}
-          {bundle && channel && (
-            <Install catalog={listing.name} name={graph.name} channel={channel.name} bundle={bundle} />
+          {bundle && (
+            <Install {...{ listing, revision, bundle }} name={graph.name} channel={channel.name} isPinned={!!chosen} />
           )}
         </div>
+      )}
+      <div class="columns">
+        <About catalog={listing.name} {...{ revision, summary }} bundle={bundle?.name} />
+        {bundle && <Contents graph={graph} bundle={bundle} />}
       </div>
     </>
-  );
-}
-
-function About({ details, summary }: { details: Details; summary: PackageSummary }): JSX.Element {
-  const links = details.links.map(({ name, url }, index) => (
-    <li key={index}>
-      <a href={url} rel="noopener noreferrer">
-        {name || url}
-      </a>
-    </li>
-  ));
-  return (
-    <>
-      <Facts
-        rows={[
-          ["Package", summary.name],
-          ["Provider", details.provider],
-          ["Capabilities", details.capabilities],
-          ["Links", links.length > 0 && <ul class="plain">{links}</ul>],
-        ]}
-      />
-      <Markdown text={details.description || summary.description || "It has no description."} />
-    </>
-  );
-}
-
-function Contents({ graph, bundle }: { graph: PackageGraph; bundle: BundleGraph }): JSX.Element {
-  const apis = graph.apis?.[bundle.apisHash ?? ""] ?? [];
-  const images = [bundle.image ?? [], bundle.relatedImages ?? []].flat();
-  return (
-    <section class="card">
-      <h2>APIs</h2>
-      {apis.length === 0 && <p class="muted">It declares none.</p>}
-      <ul class="plain">
-        {apis.map((api) => (
-          <li key={api}>
-            <strong>{api.replace(/.*\//, "")}</strong> <span class="muted">{api.replace(/\/[^/]*$/, "")}</span>
-          </li>
-        ))}
-      </ul>
-      <h2>Images</h2>
-      <ul class="plain">
-        {images.map((image) => (
-          <li key={image}>
-            <code>{image}</code>
-          </li>
-        ))}
-      </ul>
-    </section>
-  );
-}
-
-function Install({
-  catalog,
-  name,
-  channel,
-  bundle,
-}: {
-  catalog: string;
-  name: string;
-  channel: string;
-  bundle: BundleGraph;
-}): JSX.Element {
-  const refusals = refusalsOf(bundle);
-  const selector = { matchLabels: { "olm.operatorframework.io/metadata.name": catalog } };
-  const source = {
-    sourceType: "Catalog",
-    catalog: { packageName: name, channels: [channel], version: bundle.version, selector },
-  };
-  const manifest = {
-    apiVersion: "olm.operatorframework.io/v1",
-    kind: "ClusterExtension",
-    metadata: { name },
-    spec: { namespace: name, serviceAccount: { name: `${name}-installer` }, source },
-  };
-  return (
-    <section class="card">
-      <h2>Install</h2>
-      {refusals.length > 0 ? (
-        <Notice tone="warn" title="OLM v1 would refuse this version">
-          {sentence(refusals.join(", and "))}.
-        </Notice>
-      ) : (
-        <Notice tone="good" title="OLM v1 can install this version">
-          The namespace and the service account must exist.
-        </Notice>
-      )}
-      <Copyable label="the ClusterExtension" text={dump(manifest, { lineWidth: -1 })} />
-    </section>
   );
 }

@@ -1,15 +1,20 @@
+import { useQueries } from "@tanstack/preact-query";
 import type { JSX } from "preact";
 import { Link } from "wouter-preact";
 import type { PackageSummary } from "../../client/index.ts";
-import { compileSearch } from "../../fbc/describe/search.ts";
+import { compileSearch, namesOfApi } from "../../fbc/describe/search.ts";
 import { countOf } from "../../runtime/wording.ts";
-import { Choice, Icon, Some } from "../components/facts.tsx";
-import { Badge, Loaded, Notice, Problem, Title } from "../components/states.tsx";
-import { useAsync } from "../data/async.ts";
-import { client, extensionsOf, useLive } from "../data/live.ts";
+import { Choice, Icon } from "../components/facts.tsx";
+import { Some } from "../components/some.tsx";
+import { Badge, Loading, Notice, Problem, Title } from "../components/states.tsx";
+import { installationOf, useLive } from "../data/live.ts";
+import { client } from "../data/load.ts";
 import { packagePath, useQuery } from "../data/paths.ts";
 
+/** Headings and emphasis, which a tile does not draw. */
+const MARKDOWN_MARKS = /(?<=^|\s)#+ |\*\*/g;
 const TILES = 48;
+const compare = (a: string, b: string): number => a.localeCompare(b, "en");
 
 interface Found {
   catalog: string;
@@ -17,18 +22,8 @@ interface Found {
   summary: PackageSummary;
 }
 
-/** A catalog that cannot be read does not hide the others. */
-async function loadAll(served: Omit<Found, "summary">[]): Promise<{ all: Found[]; failures: [string, unknown][] }> {
-  const failures: [string, unknown][] = [];
-  const lists = await Promise.all(
-    served.map((place) =>
-      client.packages(place.catalog, place).then(
-        (summaries) => summaries.map((summary) => ({ ...place, summary })),
-        (error: unknown) => (failures.push([place.catalog, error]), []),
-      ),
-    ),
-  );
-  return { all: lists.flat().sort((a, b) => a.summary.name.localeCompare(b.summary.name, "en")), failures };
+async function packagesAt(place: Omit<Found, "summary">): Promise<Found[]> {
+  return (await client.packages(place.catalog, place)).map((summary) => ({ ...place, summary }));
 }
 
 export function Search(): JSX.Element {
@@ -37,23 +32,23 @@ export function Search(): JSX.Element {
   const served = listings.flatMap(({ name, status }) =>
     status.revision ? { catalog: name, revision: status.revision.digest } : [],
   );
-  const result = useAsync(() => loadAll(served), [served]);
-  const categories = [...new Set(result.value?.all.flatMap(({ summary }) => summary.categories ?? []))].sort((a, b) =>
-    a.localeCompare(b, "en"),
-  );
-  const anyOf = (values: string[]): [string, string][] => [
-    ["", "All"],
-    ...values.map((value): [string, string] => [value, value]),
-  ];
+  // A catalog that cannot be read does not hide the others.
+  const results = useQueries({
+    queries: served.map((place) => ({ queryKey: ["packages", place], queryFn: () => packagesAt(place) })),
+  });
+  const all = results.flatMap(({ data = [] }) => data);
+  const categories = all.flatMap(({ summary }) => summary.categories ?? []);
+  /** A value that only the address has is shown too, or it would filter unseen. */
+  const anyOf = (values: string[], chosen = ""): [string, string][] =>
+    [...new Set(["", chosen, ...values])].sort(compare).map((value) => [value, value || "All"]);
   const typed = (name: string) => (event: { currentTarget: HTMLInputElement }) =>
-    setQuery({ [name]: event.currentTarget.value }, { replace: true });
+    setQuery({ [name]: event.currentTarget.value, shown: undefined }, { replace: true });
   const [matches, api] = [compileSearch({ q }), provides.trim().toLowerCase()];
-  const kindsOf = ({ provides: apis = [] }: PackageSummary): string[] =>
-    apis.map((each) => each.replace(/(.*)\/.*\/(.*)/, "$2.$1").toLowerCase());
+
   const isWanted = ({ summary, ...found }: Found): boolean =>
     (!catalog || found.catalog === catalog) &&
     (!category || !!summary.categories?.includes(category)) &&
-    (!api || kindsOf(summary).some((kind) => kind.startsWith(api))) &&
+    (!api || !!summary.provides?.flatMap(namesOfApi).some((name) => name.startsWith(api))) &&
     matches(summary);
   return (
     <>
@@ -70,32 +65,37 @@ export function Search(): JSX.Element {
         <Choice
           label="Catalog"
           value={catalog}
-          options={anyOf(served.map((each) => each.catalog))}
+          options={anyOf(
+            served.map((each) => each.catalog),
+            catalog,
+          )}
           onChange={(value) => setQuery({ catalog: value })}
         />
         <Choice
           label="Category"
           value={category}
-          options={anyOf(categories)}
+          options={anyOf(categories, category)}
           onChange={(value) => setQuery({ category: value })}
         />
       </div>
-      <Loaded result={result}>
-        {({ all, failures }) => (
-          <>
-            {failures.map(([name, error]) => (
-              <Problem key={name} title={`Catalog ${name} cannot be searched`} error={error} />
-            ))}
-            <Results found={all.filter(isWanted)} hasAny={all.length > 0} />
-          </>
-        )}
-      </Loaded>
+      {served.map(({ catalog: name }, index) => {
+        const error = results[index]?.failureReason;
+        return error && <Problem key={name} title={`Catalog ${name} cannot be searched`} error={error} />;
+      })}
+      {results.some(({ data, failureReason }) => !data && !failureReason) ? (
+        <Loading />
+      ) : (
+        <Results found={all.filter(isWanted)} hasAny={all.length > 0} />
+      )}
     </>
   );
 }
 
 function Results({ found, hasAny }: { found: Found[]; hasAny: boolean }): JSX.Element {
-  const installed = new Set(extensionsOf(useLive())?.flatMap((each) => (each.installed ? each.package : [])));
+  const installed = new Set(installationOf(useLive())?.installed.map((each) => `${each.catalog} ${each.package}`));
+  const isInstalled = ({ catalog, summary }: Found): boolean => installed.has(`${catalog} ${summary.name}`);
+  const order = (a: Found, b: Found): number =>
+    Number(isInstalled(b)) - Number(isInstalled(a)) || compare(a.summary.name, b.summary.name);
   if (found.length === 0) {
     return (
       <Notice title="No package was found">
@@ -108,29 +108,25 @@ function Results({ found, hasAny }: { found: Found[]; hasAny: boolean }): JSX.El
       <p role="status" class="muted">
         {countOf(found.length, "package")}
       </p>
-      <Some items={found} step={TILES}>
-        {(shown) => (
-          <ul class="tiles">
-            {shown.map(({ catalog, revision, summary }) => (
-              <li key={`${catalog} ${summary.name}`}>
-                <Link class="card tile" href={packagePath(catalog, summary.name)}>
-                  <Icon catalog={catalog} revision={revision} summary={summary} />
-                  <div>
-                    <strong>{summary.displayName ?? summary.name}</strong>
-                    <div class="muted">
-                      {summary.name} {summary.channels.find(({ name }) => name === summary.defaultChannel)?.version}
-                    </div>
-                  </div>
-                  <p>{summary.description}</p>
-                  <div class="row">
-                    <Badge>{catalog}</Badge>
-                    {installed.has(summary.name) && <Badge tone="good">Installed</Badge>}
-                    {summary.deprecated && <Badge tone="warn">Deprecated</Badge>}
-                  </div>
-                </Link>
-              </li>
-            ))}
-          </ul>
+      <Some items={found.toSorted(order)} step={TILES} name="shown" class="tiles">
+        {({ catalog, revision, summary }) => (
+          <li key={`${catalog} ${summary.name}`}>
+            <Link class="card tile" href={packagePath(catalog, summary.name)}>
+              <Icon catalog={catalog} revision={revision} summary={summary} />
+              <div>
+                <strong>{summary.displayName ?? summary.name}</strong>
+                <div class="muted">
+                  {summary.name} {summary.channels.find(({ name }) => name === summary.defaultChannel)?.version}
+                </div>
+              </div>
+              <p>{summary.description?.replace(MARKDOWN_MARKS, "")}</p>
+              <div class="row">
+                <Badge>{catalog}</Badge>
+                {isInstalled({ catalog, revision, summary }) && <Badge tone="good">Installed</Badge>}
+                {summary.deprecated && <Badge tone="warn">Deprecated</Badge>}
+              </div>
+            </Link>
+          </li>
         )}
       </Some>
     </>

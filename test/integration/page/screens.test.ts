@@ -138,7 +138,7 @@ describe.skipIf(!hasTools("chromium"))("the web page", () => {
       "1.1.0",
       "1.0.0 deprecated",
     ]);
-    expect(await page.locator("pre").innerText()).toMatch(/kind: ClusterExtension[^]*version: 1.0.0/);
+    expect(await page.locator(".copyable pre").innerText()).toMatch(/kind: ClusterExtension[^]*version: 1.0.0/);
 
     await page.goto(await page.locator("main img").getAttribute("src"));
     expect(page.faults).toEqual([]);
@@ -174,8 +174,11 @@ describe.skipIf(!hasTools("chromium"))("the web page", () => {
     await page.getByRole("link", { name: "Roll back…" }).click();
     await page.getByText(`pinnedDigest: ${revisionOf(STATES[0])}`).waitFor();
     expect(await flawsOf(page)).toEqual([]);
+    await page.goBack();
+    await page.getByLabel("Compare from").selectOption(revisionOf(STATES[1]));
     await page.getByRole("combobox", { name: "To", exact: true }).selectOption(revisionOf(STATES[2]));
     await page.getByText("Unresolvable").waitFor();
+    expect(await flawsOf(page)).toEqual([]);
   });
 
   test("what is missing says what to do", async () => {
