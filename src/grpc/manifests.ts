@@ -19,9 +19,20 @@ const bundleRecord = struct({
 const packageRecord = struct({ description: text, icon: struct({ base64data: base64, mediatype: text }) });
 const embedded = struct({ data: anything });
 const csvMetadata = struct({
-  ...{ annotations: anything, labels: anything, crdDescriptions: anything, apiServiceDefinitions: anything },
-  ...{ description: text, displayName: text, provider: anything, maturity: text, minKubeVersion: text },
-  ...{ installModes: anything, keywords: anything, links: anything, maintainers: anything, nativeAPIs: anything },
+  annotations: anything,
+  labels: anything,
+  crdDescriptions: anything,
+  apiServiceDefinitions: anything,
+  description: text,
+  displayName: text,
+  provider: anything,
+  maturity: text,
+  minKubeVersion: text,
+  installModes: anything,
+  keywords: anything,
+  links: anything,
+  maintainers: anything,
+  nativeAPIs: anything,
 });
 
 /** The package's record is asked for only where the CSV has to be made up. */
@@ -69,7 +80,8 @@ function csvOf(bundle: ReturnType<typeof bundleRecord>, version = "", metadata: 
   const optional = {
     ...rest,
     description: description || ofPackage,
-    icon: icon.base64data ? [icon] : [],
+    // Go reads it as bytes, and so drops its line breaks.
+    icon: icon.base64data ? [{ ...icon, base64data: icon.base64data.replace(/[\r\n]/g, "") }] : [],
     relatedImages: bundle.relatedImages,
   };
   return {

@@ -9,8 +9,8 @@ const STANDS_MS = 60_000;
 const PAUSE_MINUTES = 5;
 
 interface Options {
-  now(): number;
-  onChange(name: string): void;
+  now: () => number;
+  onChange: (name: string) => void;
   log: Logger;
 }
 

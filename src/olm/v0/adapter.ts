@@ -20,7 +20,7 @@ interface Options extends Pick<Observed, "namespace" | "globalNamespace" | "defa
   catalogs: Catalogs;
   sources: CatalogSources;
   /** Called when `stateOf` may have a new answer for that Catalog. */
-  onStateChange(name: string): void;
+  onStateChange: (name: string) => void;
   now(): number;
   log: Logger;
 }

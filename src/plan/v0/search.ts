@@ -17,7 +17,7 @@ export interface Item {
 
 export interface Problem {
   items: Item[];
-  requirementsOf(bundle: Bundle): Item[];
+  requirementsOf: (bundle: Bundle) => Item[];
   /** By a Subscription's candidate, the installed CSV that it would replace. */
   replaced: ReadonlyMap<Bundle, Bundle>;
 }
@@ -34,8 +34,11 @@ export function search({ items, requirementsOf, replaced }: Problem): Solution {
   /** What only one bundle may have: a package, an API, or the place of an installed CSV. */
   const holders = new Map<string | Bundle, Bundle>();
   const causes = new Set<string>();
-  const note = (cause: string): void => void (causes.size < CAUSES_KEPT && causes.add(cause));
   let [choices, dependsOnOrder] = [0, false];
+
+  function note(cause: string): void {
+    if (causes.size < CAUSES_KEPT) causes.add(cause);
+  }
 
   function attempt(candidate: Bundle, at: number): Blame | undefined {
     if (++choices > MAX_CHOICES || queue.length > MAX_ITEMS)

@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import type { Socket } from "node:net";
-import { type Duplex, Readable } from "node:stream";
-import { Server, ServerCredentials, type ServerWritableStream, status } from "@grpc/grpc-js";
+
+import { Server, ServerCredentials, type ServerDuplexStream, type ServerWritableStream, status } from "@grpc/grpc-js";
 import type { Logger } from "pino";
 import type { Catalog } from "../../api/catalog.ts";
 import { messageOf } from "../../api/failure.ts";
@@ -22,7 +22,6 @@ export interface ConnectionParts {
   /** Throws where the authority leads to no Catalog that may be read. */
   catalogAt(authority: string): Catalog;
   snapshots: Snapshots;
-
   log: Logger;
 }
 
@@ -61,7 +60,8 @@ export class Connection {
         this.#server.register(`/${service}/${name}`, handle, same, same, "serverStream");
       }
     }
-    for (const path of REFLECTION_PATHS) this.#server.register(path, describe, same, same, "bidi");
+    const reflection = (call: ServerDuplexStream<Buffer, Buffer>): void => void describe(call);
+    for (const path of REFLECTION_PATHS) this.#server.register(path, reflection, same, same, "bidi");
     this.#server.createConnectionInjector(ServerCredentials.createInsecure()).injectConnection(socket);
   }
 
@@ -143,9 +143,15 @@ export class Connection {
   }
 }
 
-function describe(call: Duplex): void {
-  const replies = Readable.from(call.iterator({ destroyOnReturn: false })).map(reflect);
-  replies.on("error", () => call.emit("error", { code: status.INVALID_ARGUMENT })).pipe(call);
+async function describe(call: ServerDuplexStream<Buffer, Buffer>): Promise<void> {
+  try {
+    for await (const request of call.iterator({ destroyOnReturn: false })) {
+      if (!call.write(reflect(request))) await once(call, "drain");
+    }
+    call.end();
+  } catch {
+    call.emit("error", { code: status.INVALID_ARGUMENT });
+  }
 }
 
 /** All that OLM's snapshot depends on. */

@@ -113,7 +113,7 @@ describe("a manifest", () => {
 
   test.each([
     ["kind: Secret\nmetadata: {name: s}\nstringdata: {a: b}", /:3: .*write stringData/],
-    [`${CATALOG}  source: {type: local, local: {path: x}}\n  validation: lenient`, /:6: .*write Lenient/],
+    [`${CATALOG}  source: {type: configMaps, configMaps: [{name: m}]}\n  validation: lenient`, /:6: .*write Lenient/],
   ])("%j is refused by serve", async (text, message) => {
     expect((await run("serve", "--listen=127.0.0.1:0", "-f", fileOf(text))).stderr).toMatch(message);
   });
@@ -160,7 +160,7 @@ describe("a finding says why an edge or a range does not count", () => {
   test("where all versions are prereleases", async () => {
     const plan = (file) => run("plan", "-f", input(`prereleases/${file}`), "--source", `c=${input("prereleases/new")}`);
     expect((await plan("extensions.yaml")).stdout.replace(/\s+/g, " ")).toMatch(/prereleases.*">=26.4.0-0 <26.5.0-0"/);
-    expect((await plan("fixed.yaml")).stdout).not.toContain("no bundle");
+    expect((await plan("fixed.yaml")).stdout).toMatch(/Upgrades .* 26.4.8-opr.1/);
   });
 });
 
@@ -179,10 +179,12 @@ test("a folder that is suggested comes with the files to ignore in it", async ()
   expect((await run("validate", folderOf(files))).stdout).toMatch(/"v1\/Dockerfile", "v2\/k.yaml" in a .indexignore/);
 });
 
-test.each(["--help", "completion bash", "version", "serve --listen=127.0.0.1:0 --log-level=error examples/catalog"])(
-  "%s ends quietly when nothing reads its output",
-  async (command) => {
-    const script = `exec > >(true); wait $!; exec "$0" dist/cli.js ${command}`;
-    expect((await promisify(execFile)("bash", ["-c", script, process.execPath])).stderr).toBe("");
-  },
-);
+test.each([
+  "--help",
+  "completion bash",
+  "validate examples/catalog",
+  "serve --listen=127.0.0.1:0 --log-level=error examples/catalog",
+])("%s ends quietly when nothing reads its output", async (command) => {
+  const script = `exec > >(true); wait $!; exec "$0" dist/cli.js ${command}`;
+  expect((await promisify(execFile)("bash", ["-c", script, process.execPath])).stderr).toBe("");
+});

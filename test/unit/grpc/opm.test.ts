@@ -1,9 +1,10 @@
 // The answers of `opm serve`, and its bytes.
-import { createHash } from "node:crypto";
+
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { graphsOfCatalogSource } from "../../../src/grpc/client.ts";
+import { realCatalog, sha256 } from "../../support/catalogs.ts";
 import { connect } from "../../support/olm-v0.ts";
 import { startServe } from "../../support/process.ts";
 
@@ -52,9 +53,21 @@ test.each(answers)(
   },
 );
 
+const hashOfListBundles = async (from) => sha256(Buffer.concat(await from.raw("ListBundles")));
+
 test("ListBundles is byte for byte opm's", async () => {
-  const bytes = Buffer.concat(await client.raw("ListBundles"));
-  expect(createHash("sha256").update(bytes).digest("hex")).toBe("OPM_FIXTURE");
+  expect(await hashOfListBundles(client)).toBe("6121da25f295ea757a79039b39282940853955dfd3b540c8124dbf0eccfc3c48");
+});
+
+test.skipIf(!process.env.CATALOG_DATA)("so it is on a real catalog, whose icons come without line breaks", async () => {
+  const real = await startServe([realCatalog("newest-yaml").directory, "--grpc-listen=127.0.0.1:0"]);
+  const olm = connect(real.grpc);
+  onTestFinished(() => (olm.close(), real.stop()));
+  await real.until(() => real.stdout);
+  expect(await hashOfListBundles(olm)).toBe("2487bb093a3b08e623f5a36ec7c44392646268d8178350407c9a460ae127ac98");
+  const [{ defaultChannelName: channelName }] = await olm.call("GetPackage", { name: "linstor-operator" });
+  const [{ csvJson }] = await olm.call("GetBundleForChannel", { pkgName: "linstor-operator", channelName });
+  expect(JSON.parse(csvJson).spec.icon[0].base64data).toMatch(/^\S+$/);
 });
 
 test("what is read over gRPC has the channels and properties of the catalog itself", async () => {
