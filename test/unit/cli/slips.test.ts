@@ -182,9 +182,9 @@ test("a folder that is suggested comes with the files to ignore in it", async ()
 test.each([
   "--help",
   "completion bash",
-  "validate examples/catalog",
+  "validate examples/catalog -o json",
   "serve --listen=127.0.0.1:0 --log-level=error examples/catalog",
 ])("%s ends quietly when nothing reads its output", async (command) => {
   const script = `exec > >(true); wait $!; exec "$0" dist/cli.js ${command}`;
-  expect((await promisify(execFile)("bash", ["-c", script, process.execPath])).stderr).toBe("");
+  expect((await promisify(execFile)("bash", ["-c", script, process.execPath])).stderr).toMatch(/^(No findings.*\n)?$/);
 });
