@@ -100,7 +100,7 @@ function renderVerdict({ extensions, unreadable, doubts }: Impact, total: number
 }
 
 function notesOf({ name, before, after, harms, reasons }: ExtensionImpact): string[] {
-  const stillFails = isFailure(after.outcome) && !harms.includes("Unresolvable");
+  const stillFails = isFailure(after.outcome) && !harms.includes("Unresolvable") && !harms.includes("Stranded");
   const warnings = after.warnings.filter((warning) => !before.warnings.includes(warning));
   return [...reasons, ...(stillFails ? [after.message] : []), ...warnings.map((warning) => `warning: ${warning}`)].map(
     (note) => `${name}: ${note}`,

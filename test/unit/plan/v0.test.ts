@@ -100,6 +100,8 @@ describe("an update", () => {
   });
 
   test("is judged for a Subscription from git as if it ran the old head", async () => {
+    const args = [folderOf(A), folderOf(packageOf("a", { "2.0.0": {} })), "-f", fileOf([subscription("team", "a")])];
+    expect((await runPlugin(["diff", ...args])).stdout.match(/never reaches the head/g)).toHaveLength(1);
     expect(harmsIn(await diff(A, packageOf("a", { "2.0.0": {} }), [subscription("team", "a")]))).toEqual({
       "team/a": "Stranded",
     });
