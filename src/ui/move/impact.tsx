@@ -113,7 +113,9 @@ function Row({
             {harm}
           </Badge>
         ))}
-        {harms.length === 0 && isKnown && <Badge tone={notes.length > 0 ? "warn" : "good"}>No harm</Badge>}
+        {harms.length === 0 && isKnown && (
+          <Badge tone={notes.length > 0 ? "warn" : "good"}>{notes.length > 0 ? "Warning" : "No harm"}</Badge>
+        )}
         {after.isManual && <Badge tone="info">Manual approval</Badge>}
       </div>
       <Facts

@@ -3,7 +3,7 @@ import { describeFinding, describeRule, type StepFindings } from "../../api/bund
 import { countOf } from "../../runtime/wording.ts";
 
 /** What one step of a plan changes, by its bundle. */
-export function StepDetails({ version, findings }: { version: string; findings: StepFindings }): JSX.Element {
+export function StepDetails({ version, findings }: { version: string; findings: StepFindings }): JSX.Element | null {
   const { unsafe, changedPaths, gainedRules } = findings;
   const lists: [noun: string, items: string[]][] = [
     ["preflight finding", unsafe.map(describeFinding)],
@@ -11,6 +11,8 @@ export function StepDetails({ version, findings }: { version: string; findings: 
     ["gained rule", gainedRules.map(describeRule)],
   ];
   const found = lists.filter(([, items]) => items.length > 0);
+  // Its bundle may be missing, or a whole CRD gone.
+  if (found.length === 0 && findings.harms.length > 0) return null;
   if (found.length === 0) return <p class="muted">The step to {version} changes no schema and gains no rule.</p>;
   return (
     <>

@@ -8,7 +8,7 @@ import { startServe } from "../../support/process.ts";
 import { freePort } from "../../support/wait.ts";
 
 /** `installed` are the ClusterExtensions, Subscriptions and CSVs. */
-export async function startScene(browser, installed) {
+export async function startScene(browser, installed, ...flags) {
   const [file, dataDir, port] = [join(temporaryDirectory(), "manifests.yaml"), temporaryDirectory(), await freePort()];
   const catalogs = new Map();
   const write = () =>
@@ -22,7 +22,7 @@ export async function startScene(browser, installed) {
   write();
   const scene = {
     async start() {
-      scene.server = await startServe(["-f", file, `--data-dir=${dataDir}`, `--listen=127.0.0.1:${port}`]);
+      scene.server = await startServe(["-f", file, `--data-dir=${dataDir}`, `--listen=127.0.0.1:${port}`, ...flags]);
       scene.token = await scene.server.until(() => /\?token=(\S+)/.exec(scene.server.stderr)?.[1]);
     },
 

@@ -1,7 +1,8 @@
 // The page says only what is so, recovers by itself, and keeps its reader's place.
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { flawsOf, launchBrowser } from "../../support/browser.ts";
-import { packageRecords } from "../../support/catalogs.ts";
+import { bundleFiles, writeFiles } from "../../support/bundles.ts";
+import { packageRecords, temporaryDirectory } from "../../support/catalogs.ts";
 import { clusterExtension } from "../../support/olm.ts";
 import { installed } from "../../support/olm-v0.ts";
 import { packageOf } from "../../support/packages.ts";
@@ -134,6 +135,22 @@ describe.skipIf(!hasTools("chromium"))("the web page", () => {
       "many-0",
     ]);
     await page.getByText("To approve this revision, commit these lines").waitFor();
+  });
+
+  test("a step that does harm is never said to change nothing", async ({ onTestFinished }) => {
+    const bundles = temporaryDirectory();
+    writeFiles(`${bundles}/kite/1.0.0`, bundleFiles("kite", "1.0.0", {}));
+    writeFiles(`${bundles}/kite/1.1.0`, bundleFiles("kite", "1.1.0", { crds: [] }));
+    const own = await startScene(
+      browser,
+      [clusterExtension("mine", "kite", { installed: "1.0.0" })],
+      `--bundle-dir=${bundles}`,
+    );
+    onTestFinished(() => own.server.stop("SIGKILL"));
+    for (const count of [1, 2])
+      await own.put("main", packageRecords("kite", upTo(count)), { olm: {}, publish: { inspectBundles: true } });
+    const page = await own.visit("/catalogs/main/review");
+    expect(await page.locator(".harmed", { hasText: "CrdDeleted" }).innerText()).not.toContain("changes no schema");
   });
 
   test("a Subscription is in a review as an extension is", async () => {
