@@ -124,7 +124,8 @@ function pathOf({ steps }: ExtensionPlan): string | undefined {
 function shortPlan({ outcome, steps, isManual }: ExtensionPlan): string {
   const last = steps.at(-1)?.version;
   if (!last) return outcome;
-  return `${outcome} ${isFailure(outcome) ? "after " : outcome === "Upgrades" ? "to " : ""}${last}${isManual ? " (Manual)" : ""}`;
+  const link = outcome === "Refused" ? "at " : isFailure(outcome) ? "after " : outcome === "Upgrades" ? "to " : "";
+  return `${outcome} ${link}${last}${isManual ? " (Manual)" : ""}`;
 }
 
 function unreadableLines(verdict: string, unreadable: UnreadableCatalog[]): string {

@@ -80,6 +80,7 @@ describe.concurrent("an update", () => {
     const { after, wayRound } = await diff({ "1.0.0": {}, "1.1.0": RETYPED, "1.2.0": {} });
     expect([after.outcome, after.steps.length]).toEqual(["Refused", 1]);
     expect(wayRound).toEqual({ select: [{ name: "kite", maxVersion: "1.0.0" }] });
+    expect((await diff({ "1.0.0": {}, "1.1.0": RETYPED }, { flags: [] })).stdout).toContain("Refused at 1.1.0");
   });
 
   test("is not held for an extension that is stuck already", async ({ expect }) => {
