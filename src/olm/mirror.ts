@@ -5,6 +5,7 @@ import { isCleared, LABELS_ANNOTATION, mirrorLabels } from "../guard/offers.ts";
 import { NAME_LABEL } from "../plan/catalog.ts";
 import type { MirrorState } from "../ports/installation.ts";
 import { stableJson } from "../runtime/stable-json.ts";
+import { oneLine } from "../runtime/printable.ts";
 import { type ClusterCatalog, type ClusterCatalogSpec, nameLabelOf, OWNER_ANNOTATION } from "./cluster-catalog.ts";
 import { contested } from "./contests.ts";
 import { askedOwner, otherOwners, ownerOf, referenceTo } from "./ownership.ts";
@@ -81,7 +82,7 @@ export function mirrorStateOf(catalog: Catalog, observed: Observed): MirrorState
   const isOfRevision =
     mirror.spec.source.image?.ref === revision?.image && progress?.observedGeneration === mirror.metadata.generation;
   if (!observed.handover && progress && isOfRevision && progress.reason !== "Succeeded") {
-    return no("CatalogdFailing", `catalogd cannot serve ${subject}: ${progress.message}`);
+    return no("CatalogdFailing", `catalogd cannot serve ${subject}: ${oneLine(progress.message)}`);
   }
   if (isServing(mirror) && mirror.status?.resolvedSource?.image.ref === revision?.image) {
     return {

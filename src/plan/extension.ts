@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { parseAs } from "../runtime/parse-as.ts";
+import { oneLine } from "../runtime/printable.ts";
 import { quote } from "../runtime/wording.ts";
 import { type LabelSelector, labelSelector } from "./selector.ts";
 
@@ -126,7 +127,7 @@ function stateOf(
   return {
     installed: bundle && { ...bundle, ...(image && { image }) },
     ...(isRollingOut && { isRollingOut }),
-    ...(FAILING.has(progressing?.reason ?? "") && { error: progressing?.message || `${progressing?.reason}` }),
+    ...(FAILING.has(progressing?.reason ?? "") && { error: oneLine(progressing?.message || `${progressing?.reason}`) }),
     ...(isInDoubt && { doubt: "OLM cannot tell what it has installed; see the condition Installed" }),
   };
 }

@@ -8,6 +8,11 @@ export function printable(text: string): string {
   );
 }
 
+/** Go puts each of several errors on a line of its own. */
+export function oneLine(message: string): string {
+  return message.trim().replaceAll(/\n+/g, "; ");
+}
+
 /** The same for a text of several lines, which keeps its line feeds and tabs. */
 export function printableLines(text: string): string {
   return text.replace(/[^\n\t]+/g, printable);

@@ -1,6 +1,7 @@
 // What OLM v0's resolver reads of a cluster.
 import * as z from "zod";
 import { byName } from "../../fbc/order.ts";
+import { oneLine } from "../../runtime/printable.ts";
 import { quote } from "../../runtime/wording.ts";
 import type { Property } from "./bundle.ts";
 import {
@@ -145,7 +146,7 @@ function progressOf({ status }: SubscriptionObject, csv: CsvObject | undefined):
   const { phase = "", reason = "", message = "" } = csv?.status ?? {};
   const isFailing = phase === "Failed" || (phase === "Pending" && reason === "RequirementsNotMet");
   const error = failure ? failure.message || failure.reason : isFailing ? message || reason : undefined;
-  return { ...(error && { error }), ...(phase && phase !== "Succeeded" && { isRollingOut: true }) };
+  return { ...(error && { error: oneLine(error) }), ...(phase && phase !== "Succeeded" && { isRollingOut: true }) };
 }
 
 /** Undefined where the annotation is malformed. Without one, the CSV's own APIs and its Subscription stand in. */

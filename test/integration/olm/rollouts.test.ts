@@ -63,14 +63,14 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS))("from staging to production", ()
     await refresh(staging, "team");
     await servedByOlm(staging, "team", V2);
     const conditions = [
-      { type: "Progressing", status: "True", reason: "Retrying", message: "the preflight has failed" },
+      { type: "Progressing", status: "True", reason: "Retrying", message: "the preflight has failed\ntwice" },
     ];
     await staging.api.request("PATCH", `${EXTENSIONS}/mine`, { status: { conditions } });
     await staging.catalogs.until("team", (_, { RolledOut }) => RolledOut.reason === "Stuck");
     const onStaging = (...args) => runPlugin([...args, "--context=staging"], both);
     expect(await onStaging("rollout", "team", "--timeout=1s")).toMatchObject({
       code: 1,
-      stdout: expect.stringMatching(/mine +1\.0\.0 +1\.1\.0 +1\.0\.0 +Stuck\n\nmine: the preflight has failed/),
+      stdout: expect.stringMatching(/mine +1\.0\.0 +1\.1\.0 +1\.0\.0 +Stuck\n\nmine: the preflight has failed; twice/),
     });
     expect((await onStaging("plan")).stdout).toContain("mine: OLM says now: the preflight has failed");
     const promote = (...flags) => runPlugin(["promote", "team", "--from-context=staging", ...flags], both);
