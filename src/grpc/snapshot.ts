@@ -1,4 +1,5 @@
 // One revision, answering as `opm serve` does.
+import { setImmediate } from "node:timers/promises";
 import { struct, text } from "../fbc/check/shape.ts";
 import {
   type BundleGraph,
@@ -24,6 +25,9 @@ export interface Entry extends ChannelEntry {
 
 /** opm gives every such error the status UNKNOWN. */
 export class NotFound extends Error {}
+
+/** Between these, other readers are answered and garbage is collected. */
+const ENCODED_AT_ONCE = 50;
 
 const api = struct({ group: text, version: text, kind: text });
 const packageRange = struct({ packageName: text, versionRange: text });
@@ -87,6 +91,7 @@ export class Snapshot {
       // OLM installs a bundle that has no image from its manifests.
       const manifests = entry.bundle.image ? undefined : await this.#manifests(entry);
       messages.push(encode("api.Bundle", { ...bundleOf(entry), ...manifests }));
+      if (messages.length % ENCODED_AT_ONCE === 0) await setImmediate();
     }
     return messages;
   }

@@ -4,6 +4,7 @@ import { messageOf } from "../../api/failure.ts";
 import { type ReadRecords, Snapshot } from "../../grpc/snapshot.ts";
 import { pause } from "../../runtime/backoff.ts";
 import { isDamage } from "../../store/disk/files.ts";
+import { release } from "../../store/format/deflate.ts";
 import { idOf, type RevisionId } from "../../store/format/revision-id.ts";
 import { RecordIndex } from "../../store/read/record-index.ts";
 import { type IndexEntry, Rebuilding, type StoredRevision } from "../../store/read/stored-revision.ts";
@@ -73,9 +74,10 @@ export class Snapshots {
 
 async function recordOf(revision: StoredRevision, entry: IndexEntry): Promise<object> {
   const content = revision.records([entry]);
-  if (Buffer.isBuffer(content)) return JSON.parse(content.toString());
-  const whole = Buffer.allocUnsafeSlow(entry.length);
+  const whole = Buffer.isBuffer(content) ? content : Buffer.allocUnsafeSlow(entry.length);
   let end = 0;
-  for await (const chunk of content) end += chunk.copy(whole, end);
-  return JSON.parse(whole.toString());
+  if (!Buffer.isBuffer(content)) for await (const chunk of content) end += chunk.copy(whole, end);
+  const text = whole.toString();
+  release(whole);
+  return JSON.parse(text);
 }
