@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useEffect, useRef } from "preact/hooks";
 import { Link } from "wouter-preact";
+import type { Catalog } from "../../api/catalog.ts";
 import type { CatalogListing } from "../../client/index.ts";
 import { describePublication } from "../../guard/publication.ts";
 import { Age, Digest } from "../components/facts.tsx";
@@ -36,6 +37,9 @@ export function Served({ listing, title }: { listing: CatalogListing; title: str
   );
 }
 
-export function unpinPath({ name, status: { revision, proposed } }: CatalogListing): string {
-  return historyPath(name, { action: "unpin", from: revision?.digest, to: (proposed ?? revision)?.digest });
+export function unpinPath({ metadata, spec, status }: Catalog): string {
+  const { revision, proposed, observedGeneration } = status;
+  // A pin that the status has yet to follow is what will be served.
+  const from = observedGeneration < (metadata.generation ?? 0) ? spec.publish.pinnedDigest : revision?.digest;
+  return historyPath(metadata.name, { action: "unpin", from, to: (proposed ?? revision)?.digest });
 }

@@ -118,7 +118,8 @@ function Entry({ listing, revision }: { listing: CatalogListing; revision: Kept 
   const { name, status } = listing;
   const { digest, publishedAt, publication, verified, changes, packages, bundles } = revision;
   const state = stateOf(listing, digest);
-  const isPinned = digest === catalogOf(useLive(), listing).spec.publish.pinnedDigest;
+  const catalog = catalogOf(useLive(), listing);
+  const isPinned = digest === catalog.spec.publish.pinnedDigest;
   const rollbackPath = historyPath(name, { action: "rollback", from: status.revision?.digest, to: digest });
   return (
     <li class="card">
@@ -142,7 +143,7 @@ function Entry({ listing, revision }: { listing: CatalogListing; revision: Kept 
           )}
         </span>
         <span class="actions">
-          {isPinned && <Link href={unpinPath(listing)}>Unpin…</Link>}
+          {isPinned && <Link href={unpinPath(catalog)}>Unpin…</Link>}
           {!isPinned && state === "Earlier" && <Link href={rollbackPath}>Roll back…</Link>}
           {state !== "Earlier" && state !== "Served" && <Link href={reviewPath(name, digest)}>Review…</Link>}
         </span>

@@ -54,7 +54,8 @@ function Waiting({ listing, waiting }: { listing: CatalogListing; waiting: Waiti
   const { name, status } = listing;
   const { revision, proposed } = status;
   const { digest, heldAt, until, message } = waiting;
-  const isPinned = catalogOf(useLive(), listing).spec.publish.pinnedDigest !== undefined;
+  const catalog = catalogOf(useLive(), listing);
+  const isPinned = catalog.spec.publish.pinnedDigest !== undefined;
   return (
     <>
       {proposed && proposed.digest !== digest && (
@@ -63,7 +64,7 @@ function Waiting({ listing, waiting }: { listing: CatalogListing; waiting: Waiti
         </Notice>
       )}
       <Notice tone={until ? "info" : "warn"} title={until ? "Why it waits" : "Why it is held"}>
-        {sentence(withoutSteps(message))}. {isPinned && <Link href={unpinPath(listing)}>Unpin…</Link>}
+        {sentence(withoutSteps(message))}. {isPinned && <Link href={unpinPath(catalog)}>Unpin…</Link>}
       </Notice>
       <Facts
         rows={[

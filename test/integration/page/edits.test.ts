@@ -69,14 +69,21 @@ describe.skipIf(!hasTools(...API_SERVER_TOOLS, "chromium"))("kubectl catalog ui"
     await click(page, "link", "See the history");
     await page.getByText(/Approved by .*"ticket 12"/).waitFor();
 
+    await click(other, "link", "History");
+    // This tab sees the pin before the status has followed it.
+    const { status } = await catalogs.get("main");
+    await other.route("**/api/state", async (route) => {
+      const state = await (await route.fetch()).json();
+      await route.fulfill({ json: { ...state, catalogs: [{ ...state.catalogs[0], status }] } });
+    });
     await click(page, "link", "Roll back…");
     await click(page, "button", "Roll back to");
     await page.getByText("It is rolled back, and pinned").waitFor();
     await page.reload();
     expect(await noticeWith(page, "It is rolled back")).toContain(`serves ${short(first)}`);
 
-    await click(other, "link", "History");
     await click(other, "link", "Unpin…");
+    await other.unrouteAll({ behavior: "wait" });
     // Its approval is spent.
     await other.getByText("It will still need approval").waitFor();
     await click(other, "button", "Unpin");
