@@ -26,12 +26,14 @@ function fileOf(name, value) {
 const template = (values, namespace, chart = CHART) =>
   run("helm", ["template", "any", chart, "--kube-version=1.34", "-n", namespace, "-f", fileOf("values.yaml", values)]);
 
-/** By kind and name, without what only one of the two tools needs. Lists of named things have no order. */
+/** By kind and name, without what only one of the two tools needs. Volumes, rules and flags have no order. */
 function objectsOf(text) {
   const tidy = (key, value) => {
     if (key === "helm.sh/resource-policy" || key.includes("/feeds-olm")) return undefined;
     if (key === "annotations" && JSON.stringify(value, tidy) === "{}") return undefined;
-    return key === "volumes" ? value.toSorted((a, b) => a.name.localeCompare(b.name)) : value;
+    const sortKey = (item) => item.name ?? JSON.stringify(item, ["apiGroups", "resources", "resourceNames", "verbs"]);
+    const isUnordered = ["volumes", "rules", "args"].includes(key) && Array.isArray(value);
+    return isUnordered ? value.toSorted((a, b) => sortKey(a).localeCompare(sortKey(b))) : value;
   };
   const objects = loadAll(text).filter(
     (it) => it && it.kind !== "Namespace" && it.metadata.name !== "catalogd-service",

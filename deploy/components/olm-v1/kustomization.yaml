@@ -17,6 +17,9 @@ patches:
       apiVersion: v1
       kind: Namespace
       metadata: {name: catalog-system}
+  - target: { kind: "(Cluster)?RoleBinding", name: catalog-unpacker-olm-v0 }
+    patch: |
+      - {op: replace, path: /subjects/0/namespace, value: olmv1-system}
   - target: { kind: Certificate, name: catalog-unpacker }
     patch: |
       - op: replace
