@@ -61,7 +61,7 @@ test("the chart installs in any namespace, upgrades with its CRD, and leaves Cat
   await page.getByText("registry.example/charted-two/bundle").waitFor();
   expect(await flawsOf(page)).toEqual([]);
   await page.getByRole("button", { name: "Approve" }).click();
-  await page.getByText("Done").waitFor();
+  await page.getByText("This revision is served").waitFor();
 
   await helm("uninstall", "any");
   expect(await get("catalog", "charted")).toMatchObject({
