@@ -3,8 +3,8 @@ import { nearestName } from "../../runtime/unknown-keys.ts";
 import { quote } from "../../runtime/wording.ts";
 import type { ChannelEntry } from "../graph/graph.ts";
 import { fold, isFields } from "../read/fields.ts";
-import { parseRange } from "../versions/range.ts";
-import { compareVersions, parseVersion } from "../versions/version.ts";
+import { parseRange, rangeHolds } from "../versions/range.ts";
+import { parseVersion } from "../versions/version.ts";
 
 const KEYS = ["name", "replaces", "skips", "skipRange"];
 /** Each is looked for among all entries. */
@@ -42,12 +42,10 @@ function byOtherName(name: string, entries: ChannelEntry[], listed: ReadonlySet<
 
 function bySkipRange(name: string, entries: ChannelEntry[]): string | undefined {
   const version = parseVersion(versionIn(name) ?? "");
-  const covers = ({ name: other, skipRange }: ChannelEntry): boolean | undefined =>
-    other !== name &&
-    parseRange(skipRange ?? "")?.some((all) =>
-      all.every((it) => !version || it.accepts(compareVersions(version, it.version))),
-    );
-  const from = entries.findLast((entry) => entry.skipRange && covers(entry));
+  const from = entries.findLast(({ name: other, skipRange }) => {
+    const range = other !== name && skipRange && parseRange(skipRange);
+    return range && (!version || rangeHolds(range, version));
+  });
   return (
     from &&
     `a skipRange alone does not count as an edge for this rule, so also put ${quote(name)} in the replaces or skips of ${quote(from.name)}`

@@ -1,4 +1,4 @@
-import { parseVersion, type Version } from "./version.ts";
+import { compareVersions, parseVersion, type Version } from "./version.ts";
 
 /** Alternatives, each of bounds that must all hold. */
 export type Range = Bound[][];
@@ -22,6 +22,10 @@ const OPERATORS: Record<string, (order: number) => boolean> = {
   ">": (order) => order > 0,
   ">=": (order) => order >= 0,
 };
+
+export function rangeHolds(range: Range, version: Version | undefined): boolean {
+  return range.some((all) => all.every((it) => version && it.accepts(compareVersions(version, it.version))));
+}
 
 /** A `skipRange`, in the grammar of Go's blang/semver. Its oddities are kept, so that the verdict is opm's. */
 export function parseRange(text: string): Range | undefined {

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { textOf } from "../../fbc/read/fields.ts";
-import { parseRange } from "../../fbc/versions/range.ts";
-import { compareVersions, parseVersion } from "../../fbc/versions/version.ts";
+import { parseRange, rangeHolds } from "../../fbc/versions/range.ts";
+import { parseVersion } from "../../fbc/versions/version.ts";
 import { printable, quote } from "../../runtime/wording.ts";
 import { apiOf, type Bundle, Prevented, type Property, valuesOf } from "./bundle.ts";
 import { compileCel } from "./cel.ts";
@@ -69,7 +69,7 @@ function compileRange(written: string): ((version: string) => boolean) | undefin
     range &&
     ((text) => {
       const version = parseVersion(text);
-      return !!version && range.some((all) => all.every((it) => it.accepts(compareVersions(version, it.version))));
+      return !!version && rangeHolds(range, version);
     })
   );
 }

@@ -1,8 +1,8 @@
 import type { Finding } from "../../../api/content.ts";
 import { firstFew, quote } from "../../../runtime/wording.ts";
 import type { JsonProperty } from "../../graph/graph.ts";
-import { parseRange } from "../../versions/range.ts";
-import { compareVersions, parseVersion } from "../../versions/version.ts";
+import { parseRange, rangeHolds } from "../../versions/range.ts";
+import { parseVersion } from "../../versions/version.ts";
 import { type Need, needsOf } from "../needs.ts";
 
 export interface JudgedBundle {
@@ -43,10 +43,5 @@ export function cutDependencies(bundles: JudgedBundle[]): Finding[] {
 
 function isWithin({ range: written }: Need): (bundle: JudgedBundle) => boolean {
   const range = written ? parseRange(written) : undefined;
-  return (bundle) => {
-    const version = parseVersion(bundle.version ?? "");
-    return (
-      !range || range.some((all) => all.every((it) => version && it.accepts(compareVersions(version, it.version))))
-    );
-  };
+  return ({ version = "" }) => !range || rangeHolds(range, parseVersion(version));
 }
