@@ -1,6 +1,6 @@
 // One revision, answering as `opm serve` does.
 import { setImmediate } from "node:timers/promises";
-import { struct, text } from "../fbc/check/shape.ts";
+import { gvkProperty, requiredPackageProperty } from "../fbc/check/schemas.ts";
 import {
   type BundleGraph,
   type ChannelEntry,
@@ -28,9 +28,6 @@ export class NotFound extends Error {}
 
 /** Between these, other readers are answered and garbage is collected. */
 const ENCODED_AT_ONCE = 50;
-
-const api = struct({ group: text, version: text, kind: text });
-const packageRange = struct({ packageName: text, versionRange: text });
 
 export class Snapshot {
   readonly records: ReadRecords;
@@ -133,7 +130,7 @@ function entriesOf(graph: PackageGraph, channels: ChannelGraph[]): Entry[] {
 function bundleOf({ graph, channel, bundle, replaces, skips, skipRange }: Entry): Bundle {
   const properties = propertiesOf(bundle, graph.properties).map(([type, value]) => ({ type, value }));
   const apisOf = (wanted: string): Api[] =>
-    properties.filter(({ type }) => type === wanted).map(({ value }) => api(JSON.parse(value), "", []));
+    properties.filter(({ type }) => type === wanted).map(({ value }) => gvkProperty(JSON.parse(value), "", []));
   return {
     csvName: bundle.name,
     packageName: graph.name,
@@ -155,7 +152,7 @@ function bundleOf({ graph, channel, bundle, replaces, skips, skipRange }: Entry)
 function dependencyOf({ type, value }: Property): Property[] {
   if (type === "olm.gvk.required") return [{ type: "olm.gvk", value }];
   if (type !== "olm.package.required") return [];
-  const { packageName, versionRange } = packageRange(JSON.parse(value), "", []);
+  const { packageName, versionRange } = requiredPackageProperty(JSON.parse(value), "", []);
   return [{ type: "olm.package", value: canonicalJson({ packageName, version: versionRange }) }];
 }
 
