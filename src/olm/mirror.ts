@@ -141,6 +141,6 @@ function differenceOf({ metadata, spec }: Catalog, target: ClusterCatalog): stri
   return clash && `it has the label ${clash.join("=")}, and the Catalog another value; give the Catalog the same`;
 }
 
-function no(reason: string, message: string): MirrorState {
+export function no(reason: string, message: string): MirrorState {
   return { holds: false, reason, message };
 }

@@ -17,6 +17,7 @@ import type { MirrorState } from "../../ports/installation.ts";
 import { stableJson } from "../../runtime/stable-json.ts";
 import { OWNER_ANNOTATION } from "../cluster-catalog.ts";
 import { contested } from "../contests.ts";
+import { no } from "../mirror.ts";
 import { referenceTo } from "../ownership.ts";
 import type { SourceWrite } from "./ports.ts";
 
@@ -181,8 +182,4 @@ function obstacleOf(
     "NotServing",
     "it is offered once a revision is served, because a source that does not answer stops OLM's resolution",
   );
-}
-
-function no(reason: string, message: string): MirrorState {
-  return { holds: false, reason, message };
 }
