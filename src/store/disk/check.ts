@@ -5,19 +5,18 @@ import type { ByteRange } from "../format/range.ts";
 
 const [KEY, NONCE] = [Buffer.alloc(16), Buffer.alloc(12)];
 const PAGE_BYTES = 16 * 1024;
+/** A cipher takes longer to set up than the CRCs of less. */
+const MIN_MAC_BYTES = 48 * 1024;
+const MAX_MACS = 256;
 
-export interface Checks {
-  whole: number;
-  /** So that a short answer reads little more than it sends. */
-  pages: number[];
-}
+/** A CRC-32 for each page of a chunk, so that a short answer reads little more than it sends. */
+export type Checks = number[];
 
-export function checksOf(chunk: Buffer): Checks {
-  return { whole: macOf(chunk), pages: crcsOf(chunk) };
-}
-
-export function isSameChunk({ whole }: Checks, chunk: Buffer): boolean {
-  return macOf(chunk) === whole;
+export function checksOf(data: Buffer): Checks {
+  const checks: Checks = [];
+  // As signed integers, V8 holds them without a box each.
+  for (let at = 0; at < data.length; at += PAGE_BYTES) checks.push(crc32(data.subarray(at, at + PAGE_BYTES)) | 0);
+  return checks;
 }
 
 /** The whole pages that hold a part of a chunk. */
@@ -27,19 +26,28 @@ export function pagesOver({ offset, length }: ByteRange, chunkBytes: number): By
   return { offset: start, length: end - start };
 }
 
-export function areSamePages({ pages }: Checks, data: Buffer, offset: number): boolean {
-  return crcsOf(data).every((crc, index) => crc === pages[offset / PAGE_BYTES + index]);
+export function areSamePages(checks: Checks, data: Buffer, offset: number): boolean {
+  return checksOf(data).every((crc, index) => crc === checks[offset / PAGE_BYTES + index]);
 }
 
-/** On a whole chunk, GMAC is three times as fast as CRC-32. It guards against accidents alone, so the key is no secret. */
-function macOf(chunk: Buffer): number {
-  const cipher = createCipheriv("aes-128-gcm", KEY, NONCE).setAAD(chunk);
+/** Remembers the GMAC of each long read of one pack, since readers repeat them and it is five times as fast as CRC-32. */
+export class SoundReads {
+  readonly #macs = new Map<string, number>();
+
+  /** Calls `requireSound` unless the bytes are those of an earlier read. */
+  check(offset: number, data: Buffer, requireSound: () => void): void {
+    if (data.length < MIN_MAC_BYTES) return requireSound();
+    const [key, mac] = [`${offset}+${data.length}`, macOf(data)];
+    if (this.#macs.get(key) === mac) return;
+    requireSound();
+    if (this.#macs.size === MAX_MACS) this.#macs.clear();
+    this.#macs.set(key, mac);
+  }
+}
+
+/** It guards against accidents alone, so the key is no secret. */
+function macOf(data: Buffer): number {
+  const cipher = createCipheriv("aes-128-gcm", KEY, NONCE).setAAD(data);
   cipher.final();
   return cipher.getAuthTag().readUIntLE(0, 6);
-}
-
-function crcsOf(data: Buffer): number[] {
-  const length = Math.ceil(data.length / PAGE_BYTES);
-  // As signed integers, V8 holds them without a box each.
-  return Array.from({ length }, (_, page) => crc32(data.subarray(page * PAGE_BYTES, (page + 1) * PAGE_BYTES)) | 0);
 }

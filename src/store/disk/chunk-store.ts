@@ -4,7 +4,7 @@ import type { TarEntry } from "../format/tar.ts";
 import { Damage, discard, isDamage, readAtSync } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import { Pack, type Place } from "./pack.ts";
-import { areSamePages, isSameChunk, pagesOver } from "./check.ts";
+import { areSamePages, pagesOver } from "./check.ts";
 
 interface Parts {
   layout: Layout;
@@ -67,18 +67,20 @@ export class ChunkStore {
   }
 
   async read(id: string): Promise<Buffer> {
-    const place = this.locate(id);
-    return this.readAdjacent([place], Buffer.allocUnsafe(place.length));
+    return this.readAdjacent([this.locate(id)]);
   }
 
   /** Chunks that lie side by side in one pack, in one read. */
-  async readAdjacent(places: [Place, ...Place[]], into: Buffer): Promise<Buffer> {
+  async readAdjacent(places: [Place, ...Place[]], into?: Buffer): Promise<Buffer> {
     const [{ pack, offset }] = places;
+    const bytes = lengthOf(places);
     try {
-      const data = await pack.read(into.subarray(0, lengthOf(places)), offset);
-      for (const { id, checks, offset: start, length } of places) {
-        if (!isSameChunk(checks, data.subarray(start - offset).subarray(0, length))) throw changed(id);
-      }
+      const data = await pack.read(into?.subarray(0, bytes) ?? Buffer.allocUnsafe(bytes), offset);
+      pack.soundReads.check(offset, data, () => {
+        for (const { id, checks, offset: start, length } of places) {
+          if (!areSamePages(checks, data.subarray(start - offset).subarray(0, length), 0)) throw changed(id);
+        }
+      });
       return data;
     } catch (error) {
       throw this.#met(pack, error);

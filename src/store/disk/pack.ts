@@ -5,7 +5,7 @@ import { lengthOf } from "../format/range.ts";
 import type { TarEntry } from "../format/tar.ts";
 import { isSameStamp, readAt, type Stamp, stampOf, writeDurably } from "./files.ts";
 import type { Layout } from "./layout.ts";
-import { checksOf } from "./check.ts";
+import { checksOf, SoundReads } from "./check.ts";
 import { type Found, scanPack } from "./scan.ts";
 
 const WRITE_BYTES = 512 * 1024;
@@ -23,6 +23,7 @@ export class Pack {
   /** Of the sound chunks, in the file's order. Empty until it is verified. */
   places: Place[] = [];
   isDamaged = false;
+  soundReads = new SoundReads();
   readonly #reads = new Set<Promise<Buffer>>();
   #stamp: Stamp | undefined;
   #verifiedAt = Number.NEGATIVE_INFINITY;
@@ -84,6 +85,7 @@ export class Pack {
 
   #hold(found: Found[]): void {
     this.places = found.map(({ id, offset, length, checks }) => ({ id, offset, length, checks, pack: this }));
+    this.soundReads = new SoundReads();
     this.#verifiedAt = performance.now();
   }
 }

@@ -1,6 +1,6 @@
 import type { ChunkStore } from "../disk/chunk-store.ts";
-import type { Place } from "../disk/pack.ts";
-import { MAX_PACKED_CHUNK_BYTES } from "../format/chunk.ts";
+import { readStretch, type Span, type Stretch, stretchesOf } from "../disk/stretch.ts";
+import { MAX_CHUNK_BYTES, MAX_PACKED_CHUNK_BYTES } from "../format/chunk.ts";
 import { inflateBlocks, inflateBlocksSync, release } from "../format/deflate.ts";
 import { type ByteRange, lengthOf } from "../format/range.ts";
 import { readAhead } from "../../runtime/read-ahead.ts";
@@ -9,16 +9,15 @@ import { readAhead } from "../../runtime/read-ahead.ts";
 export const FAST_READS = 12;
 /** What each further read holds while its reader stalls. */
 const SLOW_BYTES = 64 * 1024;
-const CHUNKS_AT_ONCE = 4;
+const INFLATED_AT_ONCE = 2;
+const INFLATED_BYTES = 2 * MAX_CHUNK_BYTES;
 
-/** Whole deflate blocks of one chunk, by their place in it. */
-export interface Span extends ByteRange {
-  id: string;
-  /** At least what they inflate to. */
-  bytes: number;
-  /** The part of that to keep. */
+export interface KeptSpan extends Span {
+  /** What to keep once it is inflated. Only the first and the last span may lose bytes, at their outer ends. */
   keep?: ByteRange;
 }
+
+type Load = (stretch: Stretch<KeptSpan>) => Promise<Buffer>;
 
 /** Reads chunks for all Catalogs of a store, within one budget, so that a crowd of slow readers costs little. */
 export class ChunkReader {
@@ -31,19 +30,23 @@ export class ChunkReader {
 
   /** The spans as they are stored. */
   packed(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
-    const load = (span: Span): Promise<Buffer> => blocksOf(chunks, span);
+    const load: Load = (stretch) => readStretch(chunks, stretch);
     return this.#read(chunks, spans, load, () => this.#filling(chunks, spans));
   }
 
-  plain(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
-    const inflate = async (span: Span): Promise<Buffer> => {
-      const blocks = await blocksOf(chunks, span);
-      const plain = await inflateBlocks(blocks, span.bytes);
+  plain(chunks: ChunkStore, spans: KeptSpan[]): AsyncGenerator<Buffer> {
+    const inflate: Load = async (stretch) => {
+      const blocks = await readStretch(chunks, stretch);
+      const plain = await inflateBlocks(
+        blocks,
+        stretch.spans.reduce((sum, { bytes }) => sum + bytes, 0),
+      );
       release(blocks);
-      return span.keep ? partOf(plain, span.keep) : plain;
+      const kept = stretch.spans.flatMap(({ keep }) => keep ?? []);
+      return kept[0] ? plain.subarray(kept[0].offset).subarray(0, lengthOf(kept)) : plain;
     };
     return this.#read(chunks, spans, inflate, async function* () {
-      for await (const plain of readAhead(spans, inflate, CHUNKS_AT_ONCE)) {
+      for await (const plain of readAhead(stretchesOf(chunks, spans, INFLATED_BYTES), inflate, INFLATED_AT_ONCE)) {
         yield plain;
         release(plain);
       }
@@ -66,45 +69,35 @@ export class ChunkReader {
   async *#read(
     chunks: ChunkStore,
     spans: Span[],
-    load: (span: Span) => Promise<Buffer>,
+    load: Load,
     fast: () => AsyncGenerator<Buffer>,
   ): AsyncGenerator<Buffer> {
     const isFast = this.#fastReads < FAST_READS;
     const unpin = chunks.pin(() => spans.map(({ id }) => id));
     this.#fastReads += Number(isFast);
     try {
-      yield* isFast ? fast() : this.#inSlices(spans, load);
+      yield* isFast ? fast() : this.#inSlices(chunks, spans, load);
     } finally {
       this.#fastReads -= Number(isFast);
       unpin();
     }
   }
 
-  /** Fills one buffer again and again, with one read for the chunks that lie side by side. */
+  /** Fills one buffer again and again. */
   async *#filling(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
     const buffer = this.#buffers.pop() ?? Buffer.allocUnsafeSlow(MAX_PACKED_CHUNK_BYTES);
     try {
-      for (let index = 0, span = spans[0]; span; span = spans[index]) {
-        const { places, parts } = adjacent(chunks, spans, index, span);
-        await chunks.readAdjacent(places, buffer);
-        let end = 0;
-        for (const { offset, length } of parts) {
-          if (offset !== end) buffer.copyWithin(end, offset, offset + length);
-          end += length;
-        }
-        index += parts.length;
-        yield buffer.subarray(0, end);
-      }
+      for (const stretch of stretchesOf(chunks, spans)) yield await readStretch(chunks, stretch, buffer);
     } finally {
       this.#buffers.push(buffer);
     }
   }
 
   /** Loads anew for each slice, rather than hold the rest while the reader takes its time. */
-  async *#inSlices(spans: Span[], load: (span: Span) => Promise<Buffer>): AsyncGenerator<Buffer> {
+  async *#inSlices(chunks: ChunkStore, spans: Span[], load: Load): AsyncGenerator<Buffer> {
     const slice = Buffer.allocUnsafe(SLOW_BYTES);
     const fill = async (span: Span, from: number): Promise<{ copied: number; length: number }> => {
-      const whole = await load(span);
+      const whole = await load({ spans: [span], places: [chunks.locate(span.id)], parts: [span] });
       const result = { copied: whole.copy(slice, 0, from), length: whole.length };
       release(whole);
       return result;
@@ -119,35 +112,4 @@ export class ChunkReader {
       }
     }
   }
-}
-
-/** The chunks from the span at `index` on that one read can take, and where each span lies in what it reads. */
-function adjacent(
-  chunks: ChunkStore,
-  spans: Span[],
-  index: number,
-  first: Span,
-): { places: [Place, ...Place[]]; parts: ByteRange[] } {
-  let last = chunks.locate(first.id);
-  const { pack, offset: start } = last;
-  const places: [Place, ...Place[]] = [last];
-  const parts: ByteRange[] = [first];
-  for (let before = first, span = spans[++index]; span; before = span, span = spans[++index]) {
-    const place = chunks.locate(span.id);
-    if (place !== last || span.offset < before.offset + before.length) {
-      const isNext = place.pack === pack && place.offset === last.offset + last.length;
-      if (!isNext || place.offset + place.length - start > MAX_PACKED_CHUNK_BYTES) break;
-      places.push((last = place));
-    }
-    parts.push({ offset: place.offset - start + span.offset, length: span.length });
-  }
-  return { places, parts };
-}
-
-async function blocksOf(chunks: ChunkStore, span: Span): Promise<Buffer> {
-  return partOf(await chunks.read(span.id), span);
-}
-
-function partOf(whole: Buffer, { offset, length }: ByteRange): Buffer {
-  return whole.subarray(offset, offset + length);
 }

@@ -3,6 +3,7 @@ import { linesOf } from "../../runtime/lines.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
 import { Damage } from "../disk/files.ts";
 import type { Pack } from "../disk/pack.ts";
+import type { Span } from "../disk/stretch.ts";
 import { bytesOf, FILES, type FileName, type IndexLine, idsOf } from "../format/contents.ts";
 import { GZIP_HEADER, gzipTrailer } from "../format/deflate.ts";
 import { type Image, imageOf, layerFrame } from "../format/image.ts";
@@ -10,7 +11,7 @@ import { isOutdated, type Manifest } from "../format/manifest.ts";
 import { type ByteRange, type Download, lengthOf, merged, overlap, sliceOf } from "../format/range.ts";
 import type { RevisionId } from "../format/revision-id.ts";
 import type { Chunks } from "../format/tar.ts";
-import type { ChunkReader, Span } from "./chunk-reader.ts";
+import type { ChunkReader, KeptSpan } from "./chunk-reader.ts";
 
 /** An answer up to this size is made on the serving thread, in well under a millisecond. */
 const SHORT_BYTES = 128 * 1024;
@@ -90,7 +91,7 @@ export class StoredRevision {
   read(file: FileName, range?: ByteRange): AsyncIterable<Buffer> {
     if (!this.has(file)) throw file === "records" ? new Damage("the records lack a chunk") : new Rebuilding(this.id);
     let end = 0;
-    const spans = this.manifest.files[file].flatMap(([id, bytes]): Span[] => {
+    const spans = this.manifest.files[file].flatMap(([id, bytes]): KeptSpan[] => {
       const keep = range && overlap(range, end, bytes);
       end += bytes;
       return range && !keep ? [] : [{ id, offset: 0, length: this.chunks.locate(id).length, bytes, keep }];

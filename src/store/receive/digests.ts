@@ -3,15 +3,13 @@ import { createHash, type Hash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import type { ChunkStore } from "../disk/chunk-store.ts";
 import { bytesOf, type ChunkRef } from "../format/contents.ts";
-import { GZIP_HEADER, gzipTrailer, release } from "../format/deflate.ts";
+import { GZIP_HEADER, gzipTrailer } from "../format/deflate.ts";
 import { layerFrame } from "../format/image.ts";
 import type { LayerDigests, Manifest, RecordDigests } from "../format/manifest.ts";
 import { digestOf } from "../format/revision-id.ts";
-import { readAhead } from "../../runtime/read-ahead.ts";
 import { inflated } from "./inflate.ts";
 
 const CHECKPOINT_CHUNKS = 32;
-const READS_AT_ONCE = 4;
 
 /** The state after the first `count` chunks. */
 interface Checkpoint {
@@ -76,11 +74,6 @@ function start(): Checkpoint {
 
 function copyOf(state: Checkpoint): Checkpoint {
   return { ...state, records: state.records.copy(), gzip: state.gzip.copy() };
-}
-
-/** Reads chunks only to learn that they are still sound. */
-export async function reread(refs: ChunkRef[], chunks: ChunkStore): Promise<void> {
-  for await (const data of readAhead(refs, ([id]) => chunks.read(id), READS_AT_ONCE)) release(data);
 }
 
 export async function layerDigestsOf({ files, crc }: Manifest, chunks: ChunkStore): Promise<LayerDigests> {

@@ -7,8 +7,8 @@ import { joinChecksums } from "../format/deflate.ts";
 import { parseAs } from "../format/json.ts";
 import type { Delivered, Manifest } from "../format/manifest.ts";
 import { BadArchive, MissingChunks, oversized } from "./bad-archive.ts";
-import { type RecordHasher, reread } from "./digests.ts";
-import { inflated } from "./inflate.ts";
+import type { RecordHasher } from "./digests.ts";
+import { inflated, reread } from "./inflate.ts";
 
 const indexLine = z.tuple([z.string(), z.string(), z.string(), z.int().min(1), z.int().min(1), z.uint32()]);
 

@@ -7,7 +7,7 @@ import type { CatalogStore } from "../catalog-store.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
 import { MAX_CHUNK_BYTES } from "../format/chunk.ts";
 import { type ChunkRef, FILES, type IndexLine } from "../format/contents.ts";
-import { nextBlockEnd } from "../format/deflate.ts";
+import { nextBlockEnd, release } from "../format/deflate.ts";
 import type { Delivered } from "../format/manifest.ts";
 import { nameOf, type RevisionId } from "../format/revision-id.ts";
 import type { TarEntry } from "../format/tar.ts";
@@ -101,7 +101,7 @@ async function* remeasured(index: ChunkRef[], records: ChunkRef[], chunks: Chunk
     let packed = 0;
     for (let left = length; left > 0; left -= MAX_CHUNK_BYTES) {
       if (rest.length === 0) rest = await chunks.read(ids.next().value ?? "");
-      const end = await endOfBlocks(rest, Math.min(left, MAX_CHUNK_BYTES));
+      const end = endOfBlocks(rest, Math.min(left, MAX_CHUNK_BYTES));
       rest = rest.subarray(end);
       packed += end;
     }
@@ -110,10 +110,14 @@ async function* remeasured(index: ChunkRef[], records: ChunkRef[], chunks: Chunk
 }
 
 /** Where the blocks end that inflate to so many bytes. */
-async function endOfBlocks(blocks: Buffer, bytes: number): Promise<number> {
+function endOfBlocks(blocks: Buffer, bytes: number): number {
   for (let end = nextBlockEnd(blocks, 0); end; end = nextBlockEnd(blocks, end)) {
-    const plain = await inflateJoinable(blocks.subarray(0, end), bytes).catch(() => undefined);
-    if (plain?.length === bytes) return end;
+    try {
+      release(inflateJoinable(blocks.subarray(0, end), bytes));
+      return end;
+    } catch (error) {
+      if (!(error instanceof BadArchive)) throw error;
+    }
   }
   throw new Error("a record was not compressed by itself");
 }

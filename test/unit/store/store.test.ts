@@ -98,6 +98,8 @@ test("a sweep frees only the chunks that no kept revision uses", async () => {
 
 test("a download keeps its chunks, though its revision is swept", async () => {
   const { directory, store } = await storeWith(bulky);
+  // Measuring the image would keep them too.
+  await store.settled();
   const parts = [];
   for await (const part of (await store.open(idOf(bulky))).read("records")) {
     if (parts.push(Buffer.from(part)) === 1) await keepOnly(store, undefined);
