@@ -151,6 +151,19 @@ describe("a bit that changes with no trace", () => {
     expect((await read()).status).toBe(503);
   });
 
+  test("is repaired before a record that is asked for by name is sent", async () => {
+    const small = await makeRevision(packageRecords("alpha"));
+    const world = new World();
+    const [one, two] = [await startReplica({ world }), await startReplica({ world })];
+    two.knows(one);
+    await two.service.revisions.obtain(await one.publish("a", small));
+    const read = async () => String((await two.get(`${API}/metas?schema=olm.package&name=alpha`)).body);
+    const right = await read();
+    expect(JSON.parse(right).name).toBe("alpha");
+    await damage(two.directory, small);
+    expect(await read()).toBe(right);
+  });
+
   test("makes the next update send that chunk again", async () => {
     const { publish, upload, world, directory, get } = await startService();
     await publish("a", first);
