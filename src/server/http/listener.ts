@@ -3,6 +3,7 @@ import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
 import type { Server, Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
+import { DEFAULT_CIPHERS } from "node:tls";
 import { codeOf, Failure, messageOf } from "../../api/failure.ts";
 
 export interface Certificate {
@@ -44,6 +45,13 @@ export async function bind(server: Server, { host, port }: Address): Promise<num
   return typeof address === "object" && address ? address.port : port;
 }
 
+/** Like Go's servers, it prefers the fastest of the ciphers that Node allows. */
+function secureContextOf({ cert, key }: Certificate): Certificate & { ciphers: string } {
+  const rank = (cipher: string): number => Number(cipher !== "TLS_AES_128_GCM_SHA256");
+  const ciphers = DEFAULT_CIPHERS.split(":").sort((a, b) => rank(a) - rank(b));
+  return { cert, key, ciphers: ciphers.join(":") };
+}
+
 /** A server that can stop without failing a read. */
 export class Listener {
   readonly server: http.Server;
@@ -54,7 +62,7 @@ export class Listener {
   constructor(handle: (response: ServerResponse) => void, options: { tls?: Certificate; idleTimeoutMs: number }) {
     const { tls, idleTimeoutMs } = options;
     this.server = tls
-      ? https.createServer({ ...SERVER_OPTIONS, cert: tls.cert, key: tls.key, handshakeTimeout: idleTimeoutMs })
+      ? https.createServer({ ...SERVER_OPTIONS, ...secureContextOf(tls), handshakeTimeout: idleTimeoutMs })
       : http.createServer(SERVER_OPTIONS);
     this.server.setTimeout(idleTimeoutMs);
     this.server.on("connection", (socket: Socket) => {
@@ -74,8 +82,8 @@ export class Listener {
     });
   }
 
-  setCertificate({ cert, key }: Certificate): void {
-    if (this.server instanceof https.Server) this.server.setSecureContext({ cert, key });
+  setCertificate(certificate: Certificate): void {
+    if (this.server instanceof https.Server) this.server.setSecureContext(secureContextOf(certificate));
   }
 
   async close(drainMs: number): Promise<void> {
