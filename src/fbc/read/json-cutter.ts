@@ -2,6 +2,8 @@ import { type Limits, maxValuesOf } from "../limits.ts";
 import { OR_IGNORE, pastLimit, Refused, tooManyValues } from "./refusal.ts";
 import type { Cutter, Document, TextWindow } from "./text-window.ts";
 
+const LINE_FEED = 0x0a;
+const SPACE = 0x20;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
 const BACKSLASH = 0x5c;
@@ -10,6 +12,8 @@ const CLOSE_BRACE = 0x7d;
 const OPEN_BRACKET = 0x5b;
 const CLOSE_BRACKET = 0x5d;
 
+/** So many are looked through sooner than `indexOf` is called. */
+const SHORT_STRING_BYTES = 48;
 /** After this many records, opm no longer tries the rest of a file as YAML. */
 const RECORDS_THAT_PROVE_JSON = 2;
 
@@ -33,6 +37,8 @@ export class JsonCutter implements Cutter {
   #scanned = 0;
   #depth = 0;
   #values = 0;
+  /** Those outside strings. A record with any other is refused. */
+  #lineFeeds = 0;
   #inString = false;
 
   constructor(limits: Limits) {
@@ -54,9 +60,9 @@ export class JsonCutter implements Cutter {
     }
     if (this.#unproven > 0 && !isJson(window.bytes.subarray(0, length))) return "notJson";
     this.#unproven--;
-    this.#scanned = 0;
-    this.#values = 0;
-    return { format: "json", line: window.line, bytes: window.take(length) };
+    const document: Document = { format: "json", line: window.line, bytes: window.take(length, this.#lineFeeds) };
+    this.#scanned = this.#values = this.#lineFeeds = 0;
+    return document;
   }
 
   #skipToRecord(window: TextWindow, last: boolean): "record" | "notJson" | undefined {
@@ -82,22 +88,33 @@ export class JsonCutter implements Cutter {
 
   /** Stops early where the nesting is too deep. */
   #findEnd(bytes: Buffer): number | undefined {
-    for (let at = this.#scanned; at < bytes.length; at++) {
-      const byte = bytes[at];
+    const { length } = bytes;
+    for (let at = this.#scanned; at < length; at++) {
       if (this.#inString) {
-        at = bytes.indexOf(QUOTE, at);
+        at = nextQuote(bytes, at);
         if (at < 0) break;
         this.#inString = isEscaped(bytes, at);
-      } else if (byte === QUOTE) this.#inString = true;
+        continue;
+      }
+      const byte = bytes[at];
+      if (byte === SPACE) continue;
+      if (byte === QUOTE) this.#inString = true;
+      else if (byte === LINE_FEED) this.#lineFeeds++;
       else if (byte === COMMA) this.#values++;
       else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
         this.#values++;
         if (++this.#depth > this.#limits.depth) return at + 1;
       } else if ((byte === CLOSE_BRACE || byte === CLOSE_BRACKET) && --this.#depth === 0) return at + 1;
     }
-    this.#scanned = bytes.length;
+    this.#scanned = length;
     return undefined;
   }
+}
+
+function nextQuote(bytes: Buffer, from: number): number {
+  const near = Math.min(from + SHORT_STRING_BYTES, bytes.length);
+  for (let at = from; at < near; at++) if (bytes[at] === QUOTE) return at;
+  return bytes.indexOf(QUOTE, near);
 }
 
 /** Skips white space, and the byte-order marks that joining files leaves among it. */

@@ -21,12 +21,19 @@ export class TextWindow {
     this.bytes = this.#store.subarray(0, length);
   }
 
-  take(length: number): Buffer {
+  /** Pass `lineFeeds` if they have been counted. */
+  take(length: number, lineFeeds?: number): Buffer {
     const taken = this.bytes.subarray(0, length);
     this.bytes = this.bytes.subarray(length);
-    for (let at = taken.indexOf(LINE_FEED); at >= 0; at = taken.indexOf(LINE_FEED, at + 1)) this.line++;
+    this.line += lineFeeds ?? lineFeedsIn(taken);
     return taken;
   }
+}
+
+function lineFeedsIn(bytes: Buffer): number {
+  let count = 0;
+  for (let at = bytes.indexOf(LINE_FEED); at >= 0; at = bytes.indexOf(LINE_FEED, at + 1)) count++;
+  return count;
 }
 
 /** The text of at most one record. */
