@@ -1,4 +1,5 @@
 import type { Limits } from "../limits.ts";
+import type { Base64 } from "../read/base64.ts";
 import { refusalOf } from "../read/refusal.ts";
 import type { RecordKeys } from "../read/record.ts";
 import { parseYaml } from "../read/yaml.ts";
@@ -69,9 +70,9 @@ function checkProperties({ properties }: Bundle, limits: Limits, report: Report)
 }
 
 /** opm takes data that starts with a brace for JSON and does not parse it. */
-function isManifest(data: string, limits: Limits): boolean {
+function isManifest(data: Base64, limits: Limits): boolean {
   if (Buffer.from(data.slice(0, 4), "base64").toString("latin1").startsWith("{")) return true;
-  const manifest = Buffer.from(data, "base64").toString();
+  const manifest = Buffer.from(data.slice(), "base64").toString();
   if (manifest.trimStart().startsWith("{")) return true;
   try {
     parseYaml(firstDocument(manifest), 1, limits);

@@ -1,4 +1,4 @@
-import { anything, base64, flag, integer, listOf, type Shape, struct, text, textByKey } from "./shape.ts";
+import { anything, base64, flag, integer, listOf, orBytes, type Shape, struct, text, textByKey } from "./shape.ts";
 
 const properties = listOf(struct({ type: text, value: anything }));
 
@@ -27,7 +27,7 @@ export const deprecationsRecord = struct({
 export const packageProperty = struct({ packageName: text, version: text, release: text });
 export const requiredPackageProperty = struct({ packageName: text, versionRange: text });
 export const gvkProperty = struct({ group: text, version: text, kind: text });
-export const objectProperty = struct({ data: base64 });
+export const objectProperty = struct({ data: orBytes(base64) });
 
 const descriptors = listOf(struct({ path: text, displayName: text, description: text, "x-descriptors": listOf(text) }));
 const api = {

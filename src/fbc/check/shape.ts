@@ -1,4 +1,4 @@
-import { isBase64 } from "../read/base64.ts";
+import { type Base64, Base64Bytes, isBase64 } from "../read/base64.ts";
 import { kindOf } from "../read/record.ts";
 import { fieldOf, isFields } from "../read/fields.ts";
 import { clip, printable } from "../../runtime/wording.ts";
@@ -41,6 +41,11 @@ export const base64: Shape<string> = (value, path, faults) => {
   faults.push(`${path} must be base64 with padding`);
   return "";
 };
+
+/** The `data` of an embedded object, which the reader may have left as bytes. */
+export function orBytes(shape: Shape<string>): Shape<Base64> {
+  return (value, path, faults) => (value instanceof Base64Bytes ? value : shape(value, path, faults));
+}
 
 export function listOf<T>(item: Shape<T>): Shape<T[]> {
   return (value, path, faults) => {

@@ -1,6 +1,7 @@
 import { firstDocument } from "../check/bundle.ts";
-import { anything, struct, text } from "../check/shape.ts";
+import { anything, orBytes, struct, text } from "../check/shape.ts";
 import { DEFAULT_LIMITS } from "../limits.ts";
+import type { Base64 } from "../read/base64.ts";
 import { parseYaml } from "../read/yaml.ts";
 
 const KIND = "ClusterServiceVersion";
@@ -8,7 +9,7 @@ const KIND = "ClusterServiceVersion";
 const JSON_START = /^\{"apiVersion":"[^"]*","kind":"([^"]*)"/;
 const START_CHARACTERS = 160;
 
-const embedded = struct({ data: text });
+const embedded = struct({ data: orBytes(text) });
 const manifest = struct({ kind: text, metadata: anything, spec: anything });
 
 /** The ClusterServiceVersion among a bundle's `olm.bundle.object` properties. */
@@ -21,10 +22,10 @@ export function embeddedCsv(properties: { type: string; value: unknown }[]): Ret
   return undefined;
 }
 
-function parseIfCsv(data: string): unknown {
+function parseIfCsv(data: Base64): unknown {
   const [, kind = KIND] = JSON_START.exec(Buffer.from(data.slice(0, START_CHARACTERS), "base64").toString()) ?? [];
   if (kind !== KIND) return undefined;
-  const bytes = Buffer.from(data, "base64");
+  const bytes = Buffer.from(data.slice(), "base64");
   if (!bytes.includes(KIND)) return undefined;
   const source = bytes.toString();
   try {

@@ -1,4 +1,4 @@
-import { isBase64, LONG_TEXT } from "./base64.ts";
+import { Base64Bytes, isBase64, LONG_TEXT } from "./base64.ts";
 import { type Fields, isFields } from "./fields.ts";
 import { byBytes } from "../order.ts";
 
@@ -15,14 +15,15 @@ export class Unwritable extends Error {
 const NEEDS_NO_ESCAPE = /^[^"\\\x00-\x1f\u2028\u2029\ud800-\udfff]*$/;
 const DIFFERS_IN_GO = /[\u2028\u2029\ud800-\udfff]/;
 const LONE_SURROGATES = /\p{Surrogate}/gu;
-/** Text is encoded once this much has gathered, so that one wide character does not widen a whole record. */
-const PENDING_CHARACTERS = 8192;
+/** Less is copied sooner than Node encodes it. */
+const SHORT_TEXT = 96;
+const [QUOTE, BACKSLASH, COMMA, COLON, LINE_FEED] = [0x22, 0x5c, 0x2c, 0x3a, 0x0a];
+const [OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = [0x7b, 0x7d, 0x5b, 0x5d];
 
 /** Writes records as catalogd does: compact, keys in byte order, Go's escapes, one a line. */
 export class CanonicalWriter {
   #buffer: Buffer;
   #length = 0;
-  #pending = "";
   #end = 0;
 
   /** Writes over `buffer`, and moves to a larger one when that is full. */
@@ -41,65 +42,85 @@ export class CanonicalWriter {
     this.#end = start + bounds.bytes + 1;
     try {
       this.#value(record, bounds.depth);
-      this.#pending += "\n";
-      this.#flush();
+      this.#byte(LINE_FEED);
       return this.#buffer.subarray(start, this.#length);
     } catch (error) {
       this.#length = start;
-      this.#pending = "";
       throw error;
     }
   }
 
   #value(value: unknown, levels: number): void {
     if (typeof value === "string") this.#string(value);
-    else if (typeof value === "number") this.#pending += numberOf(value);
-    else if (typeof value === "boolean") this.#pending += String(value);
-    else if (value === null) this.#pending += "null";
+    else if (typeof value === "number") this.#text(numberOf(value));
+    else if (typeof value === "boolean" || value === null) this.#text(String(value));
+    else if (value instanceof Base64Bytes) this.#base64(value);
     else if (levels === 0) throw new Unwritable("depth");
     else if (isFields(value)) this.#object(value, levels - 1);
     else if (Array.isArray(value)) this.#array(value, levels - 1);
-    if (this.#pending.length >= PENDING_CHARACTERS) this.#flush();
   }
 
   #string(text: string): void {
-    if (text.length < LONG_TEXT || !isBase64(text)) {
-      this.#pending += stringOf(text);
-      return;
+    if (text.length <= SHORT_TEXT && this.#plain(text)) return;
+    this.#text(text.length >= LONG_TEXT && isBase64(text) ? `"${text}"` : stringOf(text));
+  }
+
+  /** Writes nothing, and gives false, unless the text is ASCII that needs no escape. */
+  #plain(text: string): boolean {
+    const buffer = this.#reserve(text.length + 2);
+    let end = this.#length;
+    buffer[end++] = QUOTE;
+    for (let at = 0; at < text.length; at++) {
+      const unit = text.charCodeAt(at);
+      if (unit < 0x20 || unit > 0x7f || unit === QUOTE || unit === BACKSLASH) return false;
+      buffer[end++] = unit;
     }
-    this.#pending += '"';
-    this.#flush();
-    this.#append(text, text.length, "latin1");
-    this.#pending = '"';
+    buffer[end++] = QUOTE;
+    this.#length = end;
+    return true;
+  }
+
+  #base64({ bytes }: Base64Bytes): void {
+    this.#byte(QUOTE);
+    this.#length += bytes.copy(this.#reserve(bytes.length), this.#length);
+    this.#byte(QUOTE);
   }
 
   #array(items: unknown[], levels: number): void {
-    let before = "[";
+    let before = OPEN_BRACKET;
     for (const item of items) {
-      this.#pending += before;
+      this.#byte(before);
       this.#value(item, levels);
-      before = ",";
+      before = COMMA;
     }
-    this.#pending += items.length === 0 ? "[]" : "]";
+    if (before !== COMMA) this.#byte(before);
+    this.#byte(CLOSE_BRACKET);
   }
 
   #object(given: Fields, levels: number): void {
     const fields = withValidKeys(given);
-    let before = "{";
-    for (const key of Object.keys(fields).sort(byBytes)) {
-      this.#pending += `${before}${stringOf(key)}:`;
+    const keys = Object.keys(fields);
+    let before = OPEN_BRACE;
+    for (const key of isSorted(keys) ? keys : keys.sort(byBytes)) {
+      this.#byte(before);
+      this.#string(key);
+      this.#byte(COLON);
       this.#value(fields[key], levels);
-      before = ",";
+      before = COMMA;
     }
-    this.#pending += before === "{" ? "{}" : "}";
+    if (before !== COMMA) this.#byte(before);
+    this.#byte(CLOSE_BRACE);
   }
 
-  #flush(): void {
-    this.#append(this.#pending, Buffer.byteLength(this.#pending), "utf8");
-    this.#pending = "";
+  #byte(byte: number): void {
+    this.#reserve(1)[this.#length++] = byte;
   }
 
-  #append(text: string, bytes: number, encoding: BufferEncoding): void {
+  #text(text: string): void {
+    this.#length += this.#reserve(Buffer.byteLength(text)).write(text, this.#length);
+  }
+
+  #reserve(bytes: number): Buffer {
     const length = this.#length + bytes;
     if (length > this.#end) throw new Unwritable("size");
     if (length > this.#buffer.length) {
@@ -107,8 +128,14 @@ export class CanonicalWriter {
       this.#buffer = Buffer.allocUnsafeSlow(2 * length);
       written.copy(this.#buffer);
     }
-    this.#length += this.#buffer.write(text, this.#length, encoding);
+    return this.#buffer;
   }
+}
+
+/** Sorting copies a list even when it is in order, as most are. */
+function isSorted(keys: string[]): boolean {
+  for (let at = 1; at < keys.length; at++) if (byBytes(keys[at - 1] ?? "", keys[at] ?? "") > 0) return false;
+  return true;
 }
 
 /** A small value as it stands in a record that the writer has taken. */

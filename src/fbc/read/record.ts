@@ -2,9 +2,10 @@ import type { Limits } from "../limits.ts";
 import { clip, printable, quote } from "../../runtime/wording.ts";
 import { type CanonicalWriter, Unwritable, wellFormed } from "./canonical.ts";
 import { fieldOf, type Fields, fold, isFields } from "./fields.ts";
+import { restoreEmbedded, withoutEmbedded } from "./embedded.ts";
 import { decode } from "./encoding.ts";
 import { parseJson } from "./json.ts";
-import { lineAt, OR_IGNORE, pastLimit, Refused } from "./refusal.ts";
+import { lineAt, OR_IGNORE, pastLimit, Refused, refusalOf } from "./refusal.ts";
 import type { Document } from "./text-window.ts";
 import { contentStart, parseYaml } from "./yaml.ts";
 
@@ -20,11 +21,35 @@ export interface ParsedRecord {
   /** The line on which its content starts. */
   line: number;
   document: Document;
+  /** It has all the document's lines, but perhaps not its embedded objects. */
   text: string;
 }
 
 /** Undefined for a document with nothing in it. Like the rest of this file, it throws Refused. */
 export function parseRecord(document: Document, limits: Limits): ParsedRecord | undefined {
+  return parseShortened(document, limits) ?? parseWhole(document, limits);
+}
+
+/** Undefined wherever the shortcut might give another result, or a message that is not about the real text. */
+function parseShortened(document: Document, limits: Limits): ParsedRecord | undefined {
+  const { bytes, embedded } = withoutEmbedded(document) ?? {};
+  if (!bytes || !embedded) return undefined;
+  try {
+    const record = parseWhole({ ...document, bytes }, limits);
+    return record && !mayHaveAliases(record) && restoreEmbedded(record.fields, embedded)
+      ? { ...record, document }
+      : undefined;
+  } catch (error) {
+    refusalOf(error);
+    return undefined;
+  }
+}
+
+function mayHaveAliases({ document, text }: ParsedRecord): boolean {
+  return document.format === "yaml" && text.includes("&") && text.includes("*");
+}
+
+function parseWhole(document: Document, limits: Limits): ParsedRecord | undefined {
   const text = decode(document.bytes, document.line);
   const start = contentStart(text);
   if (start < 0) return undefined;
@@ -93,9 +118,8 @@ function locate({ text, document, line, fields }: ParsedRecord, key: string): { 
 
 /** Returns the record's canonical line. */
 export function writeRecord(record: ParsedRecord, writer: CanonicalWriter, limits: Limits): Buffer {
-  const { document, text, line } = record;
-  const mayHaveAliases = document.format === "yaml" && text.includes("&") && text.includes("*");
-  const expanded = mayHaveAliases ? document.bytes.length * limits.aliasExpansion : Number.POSITIVE_INFINITY;
+  const { document, line } = record;
+  const expanded = mayHaveAliases(record) ? document.bytes.length * limits.aliasExpansion : Number.POSITIVE_INFINITY;
   try {
     return writer.write(record.fields, { depth: limits.depth, bytes: Math.min(expanded, limits.recordBytes) });
   } catch (error) {

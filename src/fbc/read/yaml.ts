@@ -4,7 +4,6 @@ import { type LoadOptions, loadAll, type State, YAMLException } from "js-yaml";
 import { type Limits, maxValuesOf } from "../limits.ts";
 import { clip, printable } from "../../runtime/wording.ts";
 import { findJsonFault, refuseJsonComment } from "./json.ts";
-import { withoutLongScalars } from "./long-scalars.ts";
 import { lineAt, OR_IGNORE, pastLimit, Refused, refusalOf, tooManyValues } from "./refusal.ts";
 import { GO_YAML_SCHEMA } from "./yaml-schema.ts";
 
@@ -31,7 +30,7 @@ export function contentStart(text: string): number {
 export function parseYaml(text: string, firstLine: number, limits: Limits): unknown {
   refuseJsonComment(text, firstLine);
   refusePointer(text, firstLine);
-  return parseWithGoBreaks(text, limits) ?? parseShortened(text, limits) ?? load(text, firstLine, limits);
+  return parseWithGoBreaks(text, limits) ?? load(text, firstLine, limits);
 }
 
 /** Undefined where there are none, and where opm would refuse the text for them: they are then ordinary characters. */
@@ -39,27 +38,6 @@ function parseWithGoBreaks(written: string, limits: Limits): unknown {
   const { text, listener } = withGoLineBreaks(written) ?? {};
   try {
     return text === undefined ? undefined : load(text, 1, limits, listener);
-  } catch (error) {
-    refusalOf(error);
-    return undefined;
-  }
-}
-
-/** Undefined wherever the shortcut might give another result, or a message that is not about the real text. */
-function parseShortened(whole: string, limits: Limits): unknown {
-  const { text, scalars } = withoutLongScalars(whole) ?? {};
-  if (!text || !scalars) return undefined;
-  const restore = (event: string, state: State & { tag?: string; anchor?: string | null }): void => {
-    if (event !== "close") return;
-    // The tag "?" marks a plain scalar that has resolved to text.
-    const scalar = state.tag === "?" && state.anchor === null ? scalars.get(state.result) : undefined;
-    if (scalar === undefined) return;
-    scalars.delete(state.result);
-    state.result = scalar;
-  };
-  try {
-    const value = load(text, 1, limits, restore);
-    return scalars.size === 0 ? value : undefined;
   } catch (error) {
     refusalOf(error);
     return undefined;

@@ -2,7 +2,7 @@ import fc from "fast-check";
 import yaml from "js-yaml";
 import semver from "semver";
 import { expect, test } from "vitest";
-import { isBase64 } from "../../../src/fbc/read/base64.ts";
+import { base64End, isBase64 } from "../../../src/fbc/read/base64.ts";
 import { readBatch } from "../../../src/fbc/pipeline/batch.ts";
 import { DEFAULT_LIMITS } from "../../../src/fbc/limits.ts";
 import { findJsonFault } from "../../../src/fbc/read/json.ts";
@@ -128,7 +128,29 @@ test("the fast test for base64 agrees with its grammar", () => {
   );
   check(fc.constantFrom(0, 16383, 16384), fc.array(character, { maxLength: 8 }), (groups, tail) => {
     const text = "QUJD".repeat(groups) + tail.join("");
-    expect(isBase64(text)).toBe(text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text));
+    const isValid = text.length % 4 === 0 && /^[A-Za-z0-9+/]*={0,2}$/.test(text);
+    expect(isBase64(text)).toBe(isValid);
+    expect(base64End(Buffer.from(text), 0) === Buffer.byteLength(text)).toBe(isValid);
+  });
+});
+
+test("an embedded object gives the same record and facts whether or not it goes round the parser", () => {
+  const manifest = fc.tuple(fc.constantFrom("ClusterServiceVersion", "Service"), fc.nat(1500)).map(([kind, length]) => {
+    const spec = { installModes: [{ type: "OwnNamespace", supported: true }], description: "x".repeat(length) };
+    return Buffer.from(JSON.stringify({ apiVersion: "v1", kind, spec })).toString("base64");
+  });
+  const readOne = (format, text) => {
+    const bytes = Buffer.from(text);
+    const runs = [[{ format, line: 1, start: 0, end: bytes.length }]];
+    const { records: written, runs: found } = readBatch({ bytes, runs }, { limits: DEFAULT_LIMITS });
+    return [Buffer.from(written).toString(), found];
+  };
+  check(fc.array(manifest, { maxLength: 3 }), fc.constantFrom("", "example.com/a:1"), (objects, image) => {
+    const properties = objects.map((data) => ({ type: "olm.bundle.object", value: { data } }));
+    const record = { schema: "olm.bundle", name: "a.v1", package: "a", image, properties };
+    const whole = readOne("json", JSON.stringify(record).replaceAll('"data":', '"data" :'));
+    expect(readOne("json", JSON.stringify(record))).toEqual(whole);
+    expect(readOne("yaml", yaml.dump(record, { lineWidth: -1 }))).toEqual(whole);
   });
 });
 

@@ -92,8 +92,28 @@ test.each([
   });
 });
 
-describe("a long base64 value in YAML", () => {
+describe("a long base64 value", () => {
   const data = "QUJD".repeat(500);
+  const object = (value) => `properties:\n- type: olm.bundle.object\n  value:${value}\n`;
+  const objectOf = (value) => ({ properties: [{ type: "olm.bundle.object", value }] });
+  const json = JSON.stringify(objectOf({ data }));
+
+  test.each([
+    ["in JSON", json, objectOf({ data })],
+    ["with padding", json.replace(data, `${data}QQ==`), objectOf({ data: `${data}QQ==` })],
+    ["with an escape", json.replace(data, `${data}QUJ\\/`), objectOf({ data: `${data}QUJ/` })],
+    ["under a key that is given again", json.replace("}}", ',"data":"QQ=="}}'), objectOf({ data: "QQ==" })],
+    ["in YAML", object(`\n    data: ${data}`), objectOf({ data })],
+    ["continued", object(`\n    data: ${data}\n      more`), objectOf({ data: `${data} more` })],
+    [
+      "that is merged elsewhere",
+      `${object(` &a\n    data: ${data}`)}v: {<<: *a}`,
+      { ...objectOf({ data }), v: { data } },
+    ],
+  ])("is read exactly as an embedded object %s", async (_, text, record) => {
+    expect(JSON.parse(await read(text))).toEqual(record);
+  });
+
   test.each([
     ["as a scalar", `v:\n  data: ${data}\n`, { data }],
     ["inside a block scalar", `v: |\n  data: ${data}\n`, `data: ${data}\n`],
@@ -101,8 +121,7 @@ describe("a long base64 value in YAML", () => {
     ["continued on the next line", `v:\n  data: ${data}\n    more\n`, { data: `${data} more` }],
     ["in a comment", `v: 1 # data: ${data}\n`, 1],
     ["under an anchor", `v:\n- &a\n  data: ${data}\n- *a\n`, [{ data }, { data }]],
-    ["beside text like its marker", `v:\n- LongScalarNumber0 # data: ${data}\n`, ["LongScalarNumber0"]],
-  ])("is read exactly %s", async (_, yaml, value) => {
+  ])("is read exactly in YAML %s", async (_, yaml, value) => {
     expect(JSON.parse(await read(yaml)).v).toEqual(value);
   });
 });
