@@ -12,6 +12,7 @@ import { hashOf } from "../runtime/hash.ts";
 import {
   type JobInput,
   mountPathOf,
+  JOB_NODE_FLAGS,
   PROGRAMS,
   TASK_VARIABLE,
   type Task,
@@ -112,7 +113,7 @@ export class ChildJobs implements Jobs {
       const input: JobInput = { task, upload: this.#options.upload(), paths };
       const child = fork(join(dist, PROGRAMS[task.kind]), {
         env: { ...env, [TASK_VARIABLE]: JSON.stringify(input) },
-        execArgv: [],
+        execArgv: JOB_NODE_FLAGS,
         stdio: ["ignore", "ignore", "pipe", "ipc"],
       });
       child.stderr?.on("data", (output: Buffer) => log.debug({ catalog: task.catalog.name }, output.toString().trim()));

@@ -4,6 +4,7 @@ import type { Inherited } from "./inherited.ts";
 import {
   type JobInput,
   mountPathOf,
+  JOB_NODE_FLAGS,
   PROGRAMS,
   TASK_VARIABLE,
   type Task,
@@ -112,7 +113,7 @@ function container(task: Task, { inherited, settings, upload }: JobTemplate, mou
     name: CONTAINER,
     image: settings.image ?? own.image,
     imagePullPolicy: own.imagePullPolicy,
-    command: ["node", `/app/dist/${PROGRAMS[task.kind]}`],
+    command: ["node", ...JOB_NODE_FLAGS, `/app/dist/${PROGRAMS[task.kind]}`],
     env: [
       ...(own.env ?? []),
       ...settings.env,
