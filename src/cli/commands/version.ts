@@ -3,21 +3,12 @@ import { messageOf } from "../../api/failure.ts";
 import { keptRevisions } from "../../api/status.ts";
 import { jsonOf } from "../../client/bodies.ts";
 import { Connection } from "../../client/connection.ts";
-import { COMMIT, VERSION } from "../../runtime/build.ts";
+import { type Build, COMMIT, describeBuild, VERSION } from "../../runtime/build.ts";
 import { printable } from "../../runtime/printable.ts";
 import { type FormatFlag, formatOption } from "../flags/catalog.ts";
 import { type ReaderFlags, readerOptions } from "../flags/remote.ts";
 import { print, printJson } from "../output.ts";
 import { openCluster } from "../remote/reader.ts";
-
-interface Build {
-  version: string;
-  commit: string;
-}
-
-export function describeBuild({ version, commit }: Build = { version: VERSION, commit: COMMIT }): string {
-  return printable(`${version} (commit ${commit})`);
-}
 
 export function versionCommand(): Command {
   const command = new Command("version")
@@ -33,7 +24,7 @@ async function version(flags: ReaderFlags & FormatFlag & { client?: boolean }): 
   if (flags.format === "text") await print(`Client: ${describeBuild()}\n`);
   const server = flags.client ? undefined : await serverBuild(flags);
   if (flags.format === "json") return printJson({ client, server });
-  if (server) await print(`Server: ${describeBuild(server)}\n`);
+  if (server) await print(`Server: ${printable(describeBuild(server))}\n`);
 }
 
 async function serverBuild(flags: ReaderFlags): Promise<Build> {
