@@ -19,11 +19,11 @@ const loneEntries = {
   "parse-worker": "src/fbc/pipeline/parse-worker.ts",
 };
 
-/** Importing node:http reads each of its exports, and so loads Node's own copy of undici. Requiring it does not. */
-const requireHttp = {
-  name: "require-http",
+/** Importing one of these reads each of its exports, and so loads undici, Web Crypto and more. Requiring it does not. */
+const requireBuiltins = {
+  name: "require-builtins",
   setup(bundler) {
-    bundler.onResolve({ filter: /^node:http$/ }, ({ path, kind }) =>
+    bundler.onResolve({ filter: /^node:(http|util|crypto|fs|net|process)$/ }, ({ path, kind }) =>
       kind === "import-statement" ? { path, namespace: "required" } : undefined,
     );
     bundler.onLoad({ filter: /^/, namespace: "required" }, ({ path }) => ({
@@ -57,7 +57,7 @@ const builds = await Promise.all([
     chunkNames: "[name]-[hash]",
     splitting: true,
     banner: { js: "import{createRequire as __cr}from'node:module';const require=__cr(import.meta.url);" },
-    plugins: [requireHttp],
+    plugins: [requireBuiltins],
   }),
   build({
     ...common,

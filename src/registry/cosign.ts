@@ -1,4 +1,3 @@
-import { ed25519ph } from "@noble/curves/ed25519.js";
 import { type KeyObject, verify } from "node:crypto";
 import * as z from "zod";
 import { Failure } from "../api/failure.ts";
@@ -53,7 +52,7 @@ export async function requireSignature(repository: Repository, digest: string, k
   for (const signatures of [bundledSignatures, taggedSignatures]) {
     try {
       for await (const found of signatures(repository, digest)) {
-        if (found.digest === digest && isSignedBy(key.key, found)) return;
+        if (found.digest === digest && (await isSignedBy(key.key, found))) return;
         hasOthers = true;
       }
     } catch (error) {
@@ -69,9 +68,10 @@ export async function requireSignature(repository: Repository, digest: string, k
   throw new Failure("SignatureRejected", `${repository.describe(digest)} ${problem}`, { retry: "withBackoff" });
 }
 
-function isSignedBy(key: KeyObject, { signed, signature }: Signature): boolean {
+async function isSignedBy(key: KeyObject, { signed, signature }: Signature): Promise<boolean> {
   if (key.asymmetricKeyType === "ed25519") {
     // cosign also signs with Ed25519ph, which node:crypto lacks.
+    const { ed25519ph } = await import("@noble/curves/ed25519.js");
     const point = Buffer.from(key.export({ format: "jwk" }).x ?? "", "base64url");
     return (
       verify(null, signed, key, signature) || (signature.length === 64 && ed25519ph.verify(signature, signed, point))
