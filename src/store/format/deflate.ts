@@ -17,6 +17,8 @@ const STORED_HEADER_BYTES = 5;
 /** The length and its complement, of the empty stored block with which zlib flushes. */
 const FLUSH_MARK = Buffer.of(0, 0, 0xff, 0xff);
 
+const [deflateInPool, inflateInPool] = [promisify(deflateRaw), promisify(inflateRaw)];
+
 /** The CRC-32 and the length of some bytes. */
 export interface Checksum {
   crc: number;
@@ -31,7 +33,7 @@ export function deflateBlocks(bytes: Uint8Array): Buffer {
 /** The same bytes, made on another thread where that is worth it. */
 export async function deflateBlocksInPool(bytes: Uint8Array): Promise<Buffer> {
   if (bytes.length < MIN_POOLED_DEFLATE_BYTES) return deflateBlocks(bytes);
-  return promisify(deflateRaw)(bytes, deflateOptions(bytes));
+  return deflateInPool(bytes, deflateOptions(bytes));
 }
 
 function deflateOptions({ length }: Uint8Array): ZlibOptions {
@@ -64,7 +66,7 @@ export function inflateBlocksSync(blocks: Uint8Array, maxBytes: number): Buffer 
 
 export async function inflateBlocks(blocks: Uint8Array, maxBytes: number): Promise<Buffer> {
   if (maxBytes < MIN_POOLED_BYTES) return inflateBlocksSync(blocks, maxBytes);
-  return promisify(inflateRaw)(blocks, inflateOptions(maxBytes));
+  return inflateInPool(blocks, inflateOptions(maxBytes));
 }
 
 /** One buffer takes the whole output. */

@@ -1,8 +1,9 @@
 import { isBoundary } from "../../runtime/boundary.ts";
 import { type Chunk, chunkId, MAX_CHUNK_BYTES } from "../format/chunk.ts";
-import { deflateBlocks, deflateBlocksInPool, joinAndRelease } from "../format/deflate.ts";
+import { deflateBlocksInPool, joinAndRelease } from "../format/deflate.ts";
 
 const MEAN_LINES_CHUNK_BYTES = 32 * 1024;
+const LINES_CHUNKS_AT_ONCE = 8;
 
 /**
  * Compresses each record by itself. So any choice of records can be sent as gzip without compressing, and the
@@ -35,16 +36,20 @@ export async function packRecords(records: Uint8Array[]): Promise<{ chunks: Chun
 export async function* packLines(lines: Iterable<string> | AsyncIterable<string>): AsyncGenerator<Chunk> {
   let held: Buffer[] = [];
   let bytes = 0;
-  const flush = (): Chunk[] => partsOf(Buffer.concat(held)).map((part) => chunkOf(deflateBlocks(part), part.length));
+  const underWay: Promise<Chunk>[] = [];
+  const pack = async (part: Uint8Array): Promise<Chunk> => chunkOf(await deflateBlocksInPool(part), part.length);
+  const flush = (): void => void underWay.push(...partsOf(Buffer.concat(held)).map(pack));
   for await (const text of lines) {
     const line = Buffer.from(`${text}\n`);
     held.push(line);
     bytes += line.length;
     if (bytes < MAX_CHUNK_BYTES && !isBoundary(line, MEAN_LINES_CHUNK_BYTES)) continue;
-    yield* flush();
+    flush();
     [held, bytes] = [[], 0];
+    yield* underWay.splice(0, underWay.length - LINES_CHUNKS_AT_ONCE);
   }
-  yield* flush();
+  flush();
+  yield* underWay;
 }
 
 function partsOf(bytes: Uint8Array): Uint8Array[] {
