@@ -19,7 +19,7 @@ const NOTES_STALL_MS = 5000;
 /** What is beyond this is parsed again. */
 const MAX_NOTES_CHARACTERS = 48 * 2 ** 20;
 /** Chunks that are sent ahead go in requests of about this size. */
-const AHEAD_BYTES = 2 * 2 ** 20;
+const AHEAD_BYTES = 4 * 2 ** 20;
 const MAX_GUESSED_CHUNKS = 4000;
 /** About a minute in all, which outlasts a restart of the controller. */
 const RETRIES = { firstMs: 125, longestMs: 8000, most: 14 };
