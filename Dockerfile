@@ -19,6 +19,8 @@ RUN apt-get update \
   && rm -rf /var/lib/apt/lists/* /var/cache/apt/archives/*.deb
 COPY package.json LICENSE /app/
 COPY --from=build /app/dist /app/dist
+# With a heap for each thread, glibc keeps 6 MiB more of what the server has freed.
+ENV MALLOC_ARENA_MAX=1
 # Any other UID works as well: the image's files are only read.
 USER 65532:65532
 ENTRYPOINT ["tini", "--", "node", "/app/dist/cli.js"]

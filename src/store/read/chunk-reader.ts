@@ -9,8 +9,7 @@ import { readAhead } from "../../runtime/read-ahead.ts";
 export const FAST_READS = 12;
 /** What each further read holds while its reader stalls. */
 const SLOW_BYTES = 64 * 1024;
-const INFLATED_AT_ONCE = 2;
-const INFLATED_BYTES = 2 * MAX_CHUNK_BYTES;
+const INFLATED_AT_ONCE = 3;
 
 export interface KeptSpan extends Span {
   /** What to keep once it is inflated. Only the first and the last span may lose bytes, at their outer ends. */
@@ -46,7 +45,7 @@ export class ChunkReader {
       return kept[0] ? plain.subarray(kept[0].offset).subarray(0, lengthOf(kept)) : plain;
     };
     return this.#read(chunks, spans, inflate, async function* () {
-      for await (const plain of readAhead(stretchesOf(chunks, spans, INFLATED_BYTES), inflate, INFLATED_AT_ONCE)) {
+      for await (const plain of readAhead(stretchesOf(chunks, spans, MAX_CHUNK_BYTES), inflate, INFLATED_AT_ONCE)) {
         yield plain;
         release(plain);
       }
