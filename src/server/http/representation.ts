@@ -1,7 +1,7 @@
 import type { IncomingMessage, OutgoingHttpHeaders, ServerResponse } from "node:http";
 import { crc32 } from "node:zlib";
 import Negotiator from "negotiator";
-import { deflateBlocks, GZIP_HEADER, gzipTrailer } from "../../store/format/deflate.ts";
+import { deflateBlocks, GZIP_HEADER, gzipTrailer, release } from "../../store/format/deflate.ts";
 import type { ByteRange, Download } from "../../store/format/range.ts";
 import type { Chunks } from "../../store/format/tar.ts";
 import type { Downloads } from "./downloads.ts";
@@ -21,6 +21,8 @@ export interface Body {
   bytes?: number;
   /** A Buffer is the body, whole. It may be called twice. */
   read(): Chunks | Buffer;
+  /** Whether that Buffer is made for each call, and so may be freed once it is sent. */
+  isFresh?: boolean;
   readRange?: (range: ByteRange) => Chunks;
 }
 
@@ -86,12 +88,12 @@ export async function sendAnswer(
   else await sendBody(response, partOf(response, body, headers, validators), headers, downloads);
 }
 
-type Part = Pick<Body, "bytes" | "read"> & { status: number };
+type Part = Pick<Body, "bytes" | "read" | "isFresh"> & { status: number };
 
 function partOf({ req }: ServerResponse, body: Body, headers: OutgoingHttpHeaders, validators: Validators): Part {
-  const { bytes, readRange } = body;
+  const { bytes, isFresh, readRange } = body;
   const range = readRange && requestedRange(req.headers, bytes ?? 0, validators);
-  if (!range || !readRange) return { status: 200, bytes, read: () => body.read() };
+  if (!range || !readRange) return { status: 200, bytes, isFresh, read: () => body.read() };
   headers["content-length"] = range.length;
   headers["content-range"] = `bytes ${range.offset}-${range.offset + range.length - 1}/${bytes}`;
   return { status: 206, bytes: range.length, read: () => readRange(range) };
@@ -99,7 +101,7 @@ function partOf({ req }: ServerResponse, body: Body, headers: OutgoingHttpHeader
 
 async function sendBody(
   response: ServerResponse,
-  { status, bytes, read }: Part,
+  { status, bytes, isFresh, read }: Part,
   headers: OutgoingHttpHeaders,
   downloads: Downloads | undefined,
 ): Promise<void> {
@@ -113,7 +115,7 @@ async function sendBody(
   const pace = downloads?.short(response);
   if (!Buffer.isBuffer(content)) return sendChunks(response, status, headers, content, pace);
   pace?.writing();
-  response.writeHead(status, headers).end(content);
+  response.writeHead(status, headers).end(content, isFresh ? release.bind(undefined, content) : undefined);
 }
 
 /** Gives up on a long body, so that it holds nothing while it waits for a place. */

@@ -62,7 +62,11 @@ export class ChunkReader {
 
   plainSync(chunks: ChunkStore, spans: Span[], bytes: number): Buffer {
     const nothing = Buffer.alloc(0);
-    return bytes === 0 ? nothing : inflateBlocksSync(this.packedSync(chunks, spans, nothing, nothing), bytes);
+    if (bytes === 0) return nothing;
+    const blocks = this.packedSync(chunks, spans, nothing, nothing);
+    const plain = inflateBlocksSync(blocks, bytes);
+    release(blocks);
+    return plain;
   }
 
   async *#read(
