@@ -8,7 +8,7 @@ const CHECK_INTERVAL_MS = 100;
 export function collectGarbageEarly(): void {
   setFlagsFromString("--optimize-for-size");
   // Where V8 has its lighter compiler, the heavy one makes answers no faster, and takes 7 MiB.
-  if (process.config.variables.v8_enable_maglev) setFlagsFromString("--no-turbofan");
+  if (Reflect.get(process.config.variables, "v8_enable_maglev")) setFlagsFromString("--no-turbofan");
 }
 
 /**
