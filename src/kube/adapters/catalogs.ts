@@ -13,9 +13,8 @@ interface ManagedFields {
 }
 
 function withManagers(catalog: Catalog & { metadata: { managedFields?: ManagedFields[] } }): Catalog {
-  const latestFirst = (catalog.metadata.managedFields ?? []).toSorted((a, b) =>
-    (b.time ?? "").localeCompare(a.time ?? ""),
-  );
+  const timeOf = ({ time }: ManagedFields): number => (time ? Date.parse(time) : 0);
+  const latestFirst = (catalog.metadata.managedFields ?? []).toSorted((a, b) => timeOf(b) - timeOf(a));
   const managerOf = (field: string): string | undefined =>
     latestFirst.find(({ fieldsV1 }) => `f:${field}` in (fieldsV1?.["f:spec"]?.["f:publish"] ?? {}))?.manager;
   return {
