@@ -108,17 +108,22 @@ export function gzipTrailer(parts: Iterable<Checksum>): Buffer {
   return Buffer.concat([LAST_BLOCK, trailer]);
 }
 
-/** Appending n bytes multiplies a CRC by x to the power 8n. Node does not expose zlib's own crc32_combine. */
 export function joinChecksums(parts: Iterable<Checksum>): Checksum {
   let [crc, length] = [0, 0];
   for (const part of parts) {
-    for (let rest = part.length, bit = 0; rest > 0 && crc !== 0; rest = Math.floor(rest / 2), bit++) {
-      if (rest % 2 === 1) crc = multiply(crc, POWERS[bit] ?? 0);
-    }
-    crc ^= part.crc;
+    crc = crcOfBoth(crc, part);
     length += part.length;
   }
   return { crc: crc >>> 0, length };
+}
+
+/** Appending n bytes multiplies a CRC by x to the power 8n. Node does not expose zlib's own crc32_combine. */
+export function crcOfBoth(first: number, second: Checksum): number {
+  let crc = first;
+  for (let rest = second.length, bit = 0; rest > 0 && crc !== 0; rest = Math.floor(rest / 2), bit++) {
+    if (rest % 2 === 1) crc = multiply(crc, POWERS[bit] ?? 0);
+  }
+  return crc ^ second.crc;
 }
 
 /** Polynomials modulo CRC-32's, in its bit order: the highest bit is the constant term. */

@@ -5,7 +5,7 @@ import { Damage } from "../disk/files.ts";
 import type { Pack } from "../disk/pack.ts";
 import type { Span } from "../disk/stretch.ts";
 import { bytesOf, FILES, type FileName, type IndexLine, idsOf } from "../format/contents.ts";
-import { GZIP_HEADER, gzipTrailer } from "../format/deflate.ts";
+import { type Checksum, crcOfBoth, GZIP_HEADER, gzipTrailer } from "../format/deflate.ts";
 import { type Image, imageOf, layerFrame } from "../format/image.ts";
 import { isOutdated, type Manifest } from "../format/manifest.ts";
 import { type ByteRange, type Download, lengthOf, merged, overlap, sliceOf } from "../format/range.ts";
@@ -25,7 +25,9 @@ export interface IndexEntry extends ByteRange {
   name: string;
   packedOffset: number;
   packedLength: number;
-  crc: number;
+  /** Of all the records before it, and of those with it. */
+  crcBefore: number;
+  crcAfter: number;
 }
 
 /** Where a revision's chunks were at one version of the chunk store. */
@@ -106,10 +108,12 @@ export class StoredRevision {
   }
 
   async *index(): AsyncGenerator<IndexEntry> {
-    let [offset, packedOffset] = [0, 0];
+    let [offset, packedOffset, crcBefore] = [0, 0, 0];
     for await (const line of linesIn(this, "index")) {
       const [schema, packageName, name, length, packedLength, crc]: IndexLine = JSON.parse(line);
-      yield { schema, package: packageName, name, offset, length, packedOffset, packedLength, crc };
+      const crcAfter = crcOfBoth(crcBefore, { crc, length });
+      yield { schema, package: packageName, name, offset, length, packedOffset, packedLength, crcBefore, crcAfter };
+      crcBefore = crcAfter;
       offset += length;
       packedOffset += packedLength;
     }
@@ -127,7 +131,7 @@ export class StoredRevision {
     const ranges = packedRanges(entries);
     const read = (): Chunks | Buffer => {
       const spans = this.#spansOf(ranges);
-      const trailer = gzipTrailer(entries);
+      const trailer = gzipTrailer(checksumsOf(entries));
       if (lengthOf(spans) > SHORT_BYTES || spans.length > SHORT_SPANS) return this.#framed(GZIP_HEADER, spans, trailer);
       return this.#reader.packedSync(this.chunks, spans, GZIP_HEADER, trailer);
     };
@@ -204,6 +208,20 @@ export function linesIn(revision: StoredRevision, file: FileName): AsyncGenerato
 
 function packedRanges(entries: IndexEntry[]): ByteRange[] {
   return merged(entries.map(({ packedOffset, packedLength }) => ({ offset: packedOffset, length: packedLength })));
+}
+
+/** One for each row of neighbours, since joining them is what takes time. */
+function* checksumsOf(entries: IndexEntry[]): Generator<Checksum> {
+  let first: IndexEntry | undefined;
+  for (const [index, entry] of entries.entries()) {
+    first ??= entry;
+    const end = entry.offset + entry.length;
+    if (entries[index + 1]?.offset === end) continue;
+    const length = end - first.offset;
+    // What came before is in `crcAfter` already, and adding it a second time takes it out.
+    yield { crc: crcOfBoth(first.crcBefore, { crc: entry.crcAfter, length }), length };
+    first = undefined;
+  }
 }
 
 function firstAbove(sorted: number[], value: number): number {
