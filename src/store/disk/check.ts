@@ -4,7 +4,7 @@ import { crc32 } from "node:zlib";
 import type { ByteRange } from "../format/range.ts";
 
 const [KEY, NONCE] = [Buffer.alloc(16), Buffer.alloc(12)];
-const PAGE_BYTES = 16 * 1024;
+const PAGE_BYTES = 8 * 1024;
 /** A cipher takes longer to set up than the CRCs of less. */
 const MIN_MAC_BYTES = 48 * 1024;
 const MAX_MACS = 256;

@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { type ByteRange, lengthOf } from "../format/range.ts";
 import type { TarEntry } from "../format/tar.ts";
-import { Damage, discard, isDamage, readAtSync } from "./files.ts";
+import { Damage, discard, isDamage } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import { Pack, type Place } from "./pack.ts";
 import { areSamePages, pagesOver } from "./check.ts";
@@ -91,7 +91,7 @@ export class ChunkStore {
     const { pack, offset, length, checks } = this.locate(id);
     const pages = pagesOver(part, length);
     try {
-      const data = readAtSync(pack.path, into.subarray(0, pages.length), offset + pages.offset);
+      const data = pack.file.read(into.subarray(0, pages.length), offset + pages.offset);
       if (!areSamePages(checks, data, pages.offset)) throw changed(id);
       return data.subarray(part.offset - pages.offset).subarray(0, part.length);
     } catch (error) {

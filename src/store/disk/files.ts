@@ -6,6 +6,8 @@ import { codeOf } from "../../api/failure.ts";
 /** Other errors, such as running out of file descriptors, say nothing about the bytes and must not cost a copy. */
 const DAMAGE_CODES = new Set(["ENOENT", "ENOTDIR", "EISDIR", "EIO", "EBADMSG", "EUCLEAN"]);
 
+const OPEN_MS = 100;
+
 const readAsync = promisify(read);
 
 export class Damage extends Error {}
@@ -52,13 +54,25 @@ export async function readAt(path: string, into: Buffer, position: number): Prom
   }
 }
 
-/** For a few bytes, which the page cache gives sooner than the thread pool would. */
-export function readAtSync(path: string, into: Buffer, position: number): Buffer {
-  const descriptor = openSync(path, "r");
-  try {
-    return filled(path, into, readSync(descriptor, into, 0, into.length, position));
-  } finally {
-    closeSync(descriptor);
+/** For a few bytes, which the page cache gives sooner than the thread pool would. The file stays open for a moment. */
+export class QuickFile {
+  readonly #path: string;
+  #open: { descriptor: number; timer: NodeJS.Timeout } | undefined;
+
+  constructor(path: string) {
+    this.#path = path;
+  }
+
+  read(into: Buffer, position: number): Buffer {
+    this.#open ??= { descriptor: openSync(this.#path, "r"), timer: setTimeout(() => this.close(), OPEN_MS).unref() };
+    return filled(this.#path, into, readSync(this.#open.descriptor, into, 0, into.length, position));
+  }
+
+  close(): void {
+    if (!this.#open) return;
+    clearTimeout(this.#open.timer);
+    closeSync(this.#open.descriptor);
+    this.#open = undefined;
   }
 }
 

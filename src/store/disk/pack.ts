@@ -3,7 +3,7 @@ import { release } from "../format/deflate.ts";
 import { encodeTable } from "../format/pack-table.ts";
 import { lengthOf } from "../format/range.ts";
 import type { TarEntry } from "../format/tar.ts";
-import { isSameStamp, readAt, type Stamp, stampOf, writeDurably } from "./files.ts";
+import { isSameStamp, QuickFile, readAt, type Stamp, stampOf, writeDurably } from "./files.ts";
 import type { Layout } from "./layout.ts";
 import { checksOf, SoundReads } from "./check.ts";
 import { type Found, scanPack } from "./scan.ts";
@@ -18,6 +18,7 @@ export interface Place extends Found {
 /** One file of chunks, so that a delivery costs one sync however many it brings. It is only ever cut shorter. */
 export class Pack {
   readonly path: string;
+  readonly file: QuickFile;
   /** The Job that delivered it, until a restart. */
   readonly job: string | undefined;
   /** Of the sound chunks, in the file's order. Empty until it is verified. */
@@ -30,6 +31,7 @@ export class Pack {
 
   constructor(path: string, job?: string) {
     this.path = path;
+    this.file = new QuickFile(path);
     this.job = job;
     this.#stamp = stampOf(path);
   }
@@ -90,6 +92,8 @@ export class Pack {
 
   #hold(found: Found[]): void {
     this.places = found.map(({ id, offset, length, checks }) => ({ id, offset, length, checks, pack: this }));
+    // Another file may have taken its name.
+    this.file.close();
     this.soundReads = new SoundReads();
     this.#verifiedAt = performance.now();
   }

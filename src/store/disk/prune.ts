@@ -95,5 +95,6 @@ async function copy(chunks: ChunkStore, places: Place[]): Promise<boolean> {
 async function retire(chunks: ChunkStore, pack: Pack, remove: (path: string) => Promise<void>): Promise<void> {
   chunks.packs.delete(pack);
   chunks.relocate();
+  pack.file.close();
   await remove(pack.path);
 }
