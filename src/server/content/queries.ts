@@ -131,8 +131,7 @@ class SharedCache<Value> {
 function records(revision: StoredRevision, entries: IndexEntry[]): Answer {
   const etag = `"${revision.id.digest}"`;
   const identity: Body = { etag, bytes: lengthOf(entries), isFresh: true, read: () => revision.records(entries) };
-  const gzip: Body = { ...revision.gzipOf(entries), etag: gzipTagOf(etag), isFresh: true };
-  return { type: "application/jsonl", identity, gzip };
+  return { type: "application/jsonl", identity, gzip: { ...revision.gzipOf(entries), etag: gzipTagOf(etag) } };
 }
 
 /** `{"FILE": [LINE, …]}` */
