@@ -1,15 +1,23 @@
 import { FAILSAFE_SCHEMA, Type } from "js-yaml";
 
-const NULL = /^(?:~|null|Null|NULL|)$/;
-const TRUE = /^(?:y|Y|yes|Yes|YES|on|On|ON|true|True|TRUE)$/;
-const FALSE = /^(?:n|N|no|No|NO|off|Off|OFF|false|False|FALSE)$/;
+const NULL = ["", "~", "null", "Null", "NULL"];
+const TRUE = ["y", "Y", "yes", "Yes", "YES", "on", "On", "ON", "true", "True", "TRUE"];
+const FALSE = ["n", "N", "no", "No", "NO", "off", "Off", "OFF", "false", "False", "FALSE"];
 const INTEGER = /^([-+]?)(0[xX][\da-fA-F]+|0[oO]?[0-7]+|0[bB][01]+|0|[1-9]\d*)$/;
 const FLOAT = /^[-+]?(?:\.\d+|\d+(?:\.\d*)?)(?:[eE][-+]?\d+)?$/;
 const NOT_FINITE = /^(?:[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN))$/;
-const STARTS_LIKE_NUMBER = /^[-+.\d]/;
+
+/** Every key and plain scalar comes by here, and hardly any is one of these words. */
+function isAmong(words: string[], text: string): boolean {
+  return text.length <= "false".length && words.includes(text);
+}
+
+function mayBeNumber(text: string): boolean {
+  return text.charCodeAt(0) <= "9".charCodeAt(0);
+}
 
 function integerOf(text: string): number | undefined {
-  if (!STARTS_LIKE_NUMBER.test(text)) return undefined;
+  if (!mayBeNumber(text)) return undefined;
   const [, sign, digits] = INTEGER.exec(text.replaceAll("_", "")) ?? [];
   if (!digits) return undefined;
   const size = Number(digits.replace(/^0(?=\d)/, "0o"));
@@ -18,7 +26,7 @@ function integerOf(text: string): number | undefined {
 }
 
 function floatOf(text: string): number | undefined {
-  if (!STARTS_LIKE_NUMBER.test(text)) return undefined;
+  if (!mayBeNumber(text)) return undefined;
   if (NOT_FINITE.test(text)) return Number.NaN;
   const digits = text.replaceAll("_", "");
   // One that overflows, such as the commit 123e4567, stays a string.
@@ -36,8 +44,8 @@ function scalar(name: string, valueOf: (text: string) => unknown): Type {
 /** Scalars as go-yaml v2 resolves them: YAML 1.1 without timestamps and base 60. Unknown tags are ignored. */
 export const GO_YAML_SCHEMA = FAILSAFE_SCHEMA.extend({
   implicit: [
-    scalar("null", (text) => (NULL.test(text) ? null : undefined)),
-    scalar("bool", (text) => TRUE.test(text) || (FALSE.test(text) ? false : undefined)),
+    scalar("null", (text) => (isAmong(NULL, text) ? null : undefined)),
+    scalar("bool", (text) => isAmong(TRUE, text) || (isAmong(FALSE, text) ? false : undefined)),
     scalar("int", integerOf),
     scalar("float", floatOf),
     scalar("merge", (text) => (text === "<<" ? text : undefined)),
