@@ -7,7 +7,7 @@ const CHECK_INTERVAL_MS = 100;
 /** For a server. It keeps little, yet one busy moment would otherwise double its size for good. */
 export function collectGarbageEarly(): void {
   setFlagsFromString("--optimize-for-size");
-  // Where V8 has its lighter compiler, the heavy one makes answers no faster, and takes 7 MiB.
+  // Where V8 has its lighter compiler, the heavy one costs 4 MiB and makes only short answers faster, by a twentieth.
   if (Reflect.get(process.config.variables, "v8_enable_maglev")) setFlagsFromString("--no-turbofan");
 }
 
