@@ -2,7 +2,6 @@ import { type Limits, maxValuesOf } from "../limits.ts";
 import { OR_IGNORE, pastLimit, Refused, tooManyValues } from "./refusal.ts";
 import type { Cutter, Document, TextWindow } from "./text-window.ts";
 
-const LINE_FEED = 0x0a;
 const SPACE = 0x20;
 const QUOTE = 0x22;
 const COMMA = 0x2c;
@@ -37,8 +36,6 @@ export class JsonCutter implements Cutter {
   #scanned = 0;
   #depth = 0;
   #values = 0;
-  /** Those outside strings. A record with any other is refused. */
-  #lineFeeds = 0;
   #inString = false;
 
   constructor(limits: Limits) {
@@ -60,9 +57,9 @@ export class JsonCutter implements Cutter {
     }
     if (this.#unproven > 0 && !isJson(window.bytes.subarray(0, length))) return "notJson";
     this.#unproven--;
-    const document: Document = { format: "json", line: window.line, bytes: window.take(length, this.#lineFeeds) };
-    this.#scanned = this.#values = this.#lineFeeds = 0;
-    return document;
+    this.#scanned = 0;
+    this.#values = 0;
+    return { format: "json", line: window.line, bytes: window.take(length) };
   }
 
   #skipToRecord(window: TextWindow, last: boolean): "record" | "notJson" | undefined {
@@ -99,7 +96,6 @@ export class JsonCutter implements Cutter {
       const byte = bytes[at];
       if (byte === SPACE) continue;
       if (byte === QUOTE) this.#inString = true;
-      else if (byte === LINE_FEED) this.#lineFeeds++;
       else if (byte === COMMA) this.#values++;
       else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
         this.#values++;

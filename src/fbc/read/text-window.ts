@@ -21,19 +21,12 @@ export class TextWindow {
     this.bytes = this.#store.subarray(0, length);
   }
 
-  /** Pass `lineFeeds` if they have been counted. */
-  take(length: number, lineFeeds?: number): Buffer {
+  take(length: number): Buffer {
     const taken = this.bytes.subarray(0, length);
     this.bytes = this.bytes.subarray(length);
-    this.line += lineFeeds ?? lineFeedsIn(taken);
+    for (let at = taken.indexOf(LINE_FEED); at >= 0; at = taken.indexOf(LINE_FEED, at + 1)) this.line++;
     return taken;
   }
-}
-
-function lineFeedsIn(bytes: Buffer): number {
-  let count = 0;
-  for (let at = bytes.indexOf(LINE_FEED); at >= 0; at = bytes.indexOf(LINE_FEED, at + 1)) count++;
-  return count;
 }
 
 /** The text of at most one record. */

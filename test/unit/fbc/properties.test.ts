@@ -89,6 +89,12 @@ test("JSON and YAML of the same value give the same bytes, which hold that value
   });
 });
 
+test("a line break in a string counts towards the line of what follows", () => {
+  const splitter = new Splitter(DEFAULT_LIMITS);
+  const documents = splitter.push(Buffer.from('{}\n{}\n{"a": "x\ny"}\n{}'), true);
+  expect([...documents].map(({ line }) => line)).toEqual([1, 2, 3, 5]);
+});
+
 test("canonical output read again is unchanged", () => {
   check(records, (list) => {
     const text = read(asJson(list));
