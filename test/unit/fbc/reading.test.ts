@@ -121,6 +121,7 @@ describe("a long base64 value", () => {
     ["continued on the next line", `v:\n  data: ${data}\n    more\n`, { data: `${data} more` }],
     ["in a comment", `v: 1 # data: ${data}\n`, 1],
     ["under an anchor", `v:\n- &a\n  data: ${data}\n- *a\n`, [{ data }, { data }]],
+    ["beside text like a marker", `v:\n- LongScalarNumber0 # data: ${data}\n`, ["LongScalarNumber0"]],
   ])("is read exactly in YAML %s", async (_, yaml, value) => {
     expect(JSON.parse(await read(yaml)).v).toEqual(value);
   });
