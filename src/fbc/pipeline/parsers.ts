@@ -18,6 +18,8 @@ const BATCHES_PER_THREAD = 2;
 export interface Threads {
   /** The built parse-worker.cjs. Without it, all is parsed on this thread. */
   worker?: URL;
+  /** How many cores the caller keeps busy with the records meanwhile. */
+  busyCores?: number;
 }
 
 /** Parses batches on a worker thread for each spare core, and on this thread when those are busy or not worth it. */
@@ -33,9 +35,9 @@ export class Parsers {
   #spare: Buffer | undefined;
   #stopped = false;
 
-  constructor(options: ReadOptions, { worker }: Threads) {
+  constructor(options: ReadOptions, { worker, busyCores = 0 }: Threads) {
     this.#options = options;
-    this.#threadCount = Math.min(usableCpus() - 1, MAX_THREADS);
+    this.#threadCount = Math.max(0, Math.min(usableCpus() - 1 - busyCores, MAX_THREADS));
     this.#worker = this.#threadCount > 0 ? worker : undefined;
     this.capacity = BATCHES_PER_THREAD * this.#threadCount;
   }

@@ -4,7 +4,7 @@ import type { Entry } from "../../fbc/pipeline/entry.ts";
 import { Spool } from "../../runtime/spool.ts";
 import { RecordChunks, type SpooledChunk } from "./record-chunks.ts";
 
-export interface WriteOptions extends Omit<CatalogOptions, "onParsed" | "onServed"> {
+export interface WriteOptions extends Omit<CatalogOptions, "onParsed" | "onServed" | "busyCores"> {
   /** The `notes` of an earlier revision. */
   cache: Cache;
   /** Hears of each chunk of records as soon as it is made, in the order in which the source gave them. */
@@ -27,6 +27,7 @@ export async function writeRevision(entries: AsyncIterable<Entry>, options: Writ
   try {
     const catalog = await readCatalog(entries, {
       ...options,
+      busyCores: 1,
       // Few runs come whole through `headsOnly`.
       onParsed: filter?.headsOnly ? undefined : (run, records) => chunks.add(run, records),
       async onServed(served, runs) {

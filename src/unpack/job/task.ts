@@ -41,9 +41,9 @@ export const PROGRAMS: Record<Task["kind"], string> = { unpack: "job.cjs", inspe
  * the whole heap every few, which adds a fifth to an unpack. Its helper threads only take the cores from zlib.
  */
 export const JOB_NODE_FLAGS = [
-  "--min-semi-space-size=8",
-  "--max-semi-space-size=8",
-  "--initial-old-space-size=64",
+  "--min-semi-space-size=16",
+  "--max-semi-space-size=16",
+  "--initial-old-space-size=96",
   "--single-threaded-gc",
 ];
 
