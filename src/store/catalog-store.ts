@@ -122,15 +122,17 @@ export class CatalogStore {
   /** Undefined when the archive has no manifest. */
   async receive(archive: Readable, delivery: Delivery): Promise<Received | undefined> {
     const { chunks } = this;
-    const { maxBytes } = delivery;
+    const { maxBytes, job } = delivery;
     this.#deliveries++;
     try {
       await this.verifyChunks();
-      const { manifest: sent, records } = await receiveChunks(archive, chunks, delivery);
+      // A later Job leaves out what is here, so only the first one's chunks are the records in their order.
+      const onRecords = this.#held.size === 0 ? this.#hasher.follow(job, maxBytes) : undefined;
+      const { manifest: sent, records } = await receiveChunks(archive, chunks, { maxBytes, job, onRecords });
       if (records && bytesOf(records) > maxBytes) throw oversized(maxBytes);
       if (records) this.#hasher.expect(records);
       if (!sent) return undefined;
-      const parts = { chunks, hasher: this.#hasher, verifyChunks: () => this.verifyChunks() };
+      const parts = { chunks, hasher: this.#hasher, job, verifyChunks: () => this.verifyChunks() };
       const manifest = await seal((await delivery.amend?.(sent)) ?? sent, maxBytes, parts);
       const id = delivery.accept(manifest.digest, sent.result);
       await this.#serially(() => this.#commit(id, manifest, delivery));

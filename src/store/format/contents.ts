@@ -43,8 +43,10 @@ export type IndexLine = [
 
 /** In a delivery, a tar of chunks under their hashes, this entry comes last and makes a revision of them. */
 export const MANIFEST_ENTRY = "manifest.json";
-/** In place of the manifest, this lists the chunks of the records so far, so that the server can start on their digest. */
+/** In place of the manifest, this lists the chunks of the records, so that the server can start on their digest. */
 export const RECORDS_ENTRY = "records.json";
+/** Before a chunk's hash, this says that it is probably the next of the records. */
+export const RECORDS_FOLDER = "records/";
 
 export function idsOf(contents: Partial<Contents>): string[] {
   return Object.values(contents).flatMap((refs) => refs.map(([id]) => id));

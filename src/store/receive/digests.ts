@@ -1,13 +1,15 @@
-// Digests are worked out from the stored chunks, so that none is taken on trust. No record is parsed.
+// Digests are worked out from the chunks, so that none is taken on trust. No record is parsed.
 import { createHash, type Hash } from "node:crypto";
+import { setImmediate } from "node:timers/promises";
 import { crc32 } from "node:zlib";
 import type { ChunkStore } from "../disk/chunk-store.ts";
+import { MAX_CHUNK_BYTES } from "../format/chunk.ts";
 import { bytesOf, type ChunkRef } from "../format/contents.ts";
-import { GZIP_HEADER, gzipTrailer } from "../format/deflate.ts";
+import { GZIP_HEADER, gzipTrailer, release } from "../format/deflate.ts";
 import { layerFrame } from "../format/image.ts";
 import type { LayerDigests, Manifest, RecordDigests } from "../format/manifest.ts";
 import { digestOf } from "../format/revision-id.ts";
-import { inflated } from "./inflate.ts";
+import { inflated, inflateJoinable } from "./inflate.ts";
 
 const CHECKPOINT_CHUNKS = 32;
 
@@ -17,6 +19,7 @@ interface Checkpoint {
   records: Hash;
   gzip: Hash;
   crc: number;
+  bytes: number;
   packedBytes: number;
 }
 
@@ -26,8 +29,11 @@ interface Checkpoint {
  */
 export class RecordHasher {
   readonly #chunks: ChunkStore;
-  #refs: ChunkRef[] = [];
+  /** What has gone into the state. */
+  readonly #refs: ChunkRef[] = [];
+  #state = start();
   #checkpoints: Checkpoint[] = [];
+  #followed: string | undefined;
   #last: Promise<unknown> = Promise.resolve();
   #waiting: ChunkRef[] | undefined;
 
@@ -35,41 +41,70 @@ export class RecordHasher {
     this.#chunks = chunks;
   }
 
+  /** Hashes a Job's chunks as they arrive, on the guess that they are its records. A wrong guess only wastes the work. */
+  follow(job: string | undefined, maxBytes: number): (id: string, data: Buffer) => Promise<void> {
+    return (id, data) =>
+      this.#inTurn(async () => {
+        if (this.#followed !== job) this.#rewind(0);
+        this.#followed = job;
+        if (this.#state.bytes > maxBytes) return;
+        const plain = inflateJoinable(data, MAX_CHUNK_BYTES);
+        this.#take(id, data, plain);
+        release(plain);
+        await setImmediate();
+      });
+  }
+
   /** Works ahead, on the newest list that it has been given. A fault is left for `digestsOf` to find. */
   expect(refs: ChunkRef[]): void {
     this.#waiting = refs;
-    const work = async (): Promise<unknown> => this.#waiting === refs && this.#advance(refs);
-    this.#last = this.#last.then(work).catch(() => {});
+    void this.#inTurn(async () => this.#waiting === refs && this.#advance(refs)).catch(() => {});
   }
 
-  async digestsOf(refs: ChunkRef[]): Promise<RecordDigests> {
+  digestsOf(refs: ChunkRef[]): Promise<RecordDigests> {
     this.#waiting = undefined;
-    const end = this.#last.then(() => this.#advance(refs));
-    this.#last = end.catch(() => {});
-    const { records, gzip, crc, packedBytes } = await end;
-    const trailer = gzipTrailer([{ crc, length: bytesOf(refs) }]);
-    return { digest: digestOf(records), crc, packedBytes, gzipDigest: digestOf(gzip.update(trailer)) };
+    return this.#inTurn(async () => {
+      await this.#advance(refs);
+      const { records, gzip, crc, bytes, packedBytes } = copyOf(this.#state);
+      const trailer = gzipTrailer([{ crc, length: bytes }]);
+      return { digest: digestOf(records), crc, packedBytes, gzipDigest: digestOf(gzip.update(trailer)) };
+    });
   }
 
-  async #advance(refs: ChunkRef[]): Promise<Checkpoint> {
-    const known = this.#refs;
-    const differs = known.findIndex(([id, bytes], index) => id !== refs[index]?.[0] || bytes !== refs[index]?.[1]);
-    this.#refs = refs;
-    this.#checkpoints = this.#checkpoints.filter(({ count }) => differs < 0 || count <= differs);
-    const state = copyOf(this.#checkpoints.at(-1) ?? start());
-    for await (const { data, plain } of inflated(refs.slice(state.count), this.#chunks)) {
-      state.records.update(plain);
-      state.gzip.update(data);
-      state.crc = crc32(plain, state.crc);
-      state.packedBytes += data.length;
-      if (++state.count % CHECKPOINT_CHUNKS === 0 || state.count === refs.length) this.#checkpoints.push(copyOf(state));
-    }
-    return state;
+  async #advance(refs: ChunkRef[]): Promise<void> {
+    const differs = this.#refs.findIndex(([id, bytes], index) => id !== refs[index]?.[0] || bytes !== refs[index]?.[1]);
+    if (differs >= 0) this.#rewind(differs);
+    for await (const { id, data, plain } of inflated(refs.slice(this.#refs.length), this.#chunks))
+      this.#take(id, data, plain);
+  }
+
+  /** Goes back to where it had taken at most so many chunks. */
+  #rewind(most: number): void {
+    this.#checkpoints = this.#checkpoints.filter(({ count }) => count <= most);
+    this.#state = copyOf(this.#checkpoints.at(-1) ?? start());
+    this.#refs.length = this.#state.count;
+  }
+
+  #take(id: string, data: Buffer, plain: Buffer): void {
+    const state = this.#state;
+    state.records.update(plain);
+    state.gzip.update(data);
+    state.crc = crc32(plain, state.crc);
+    state.bytes += plain.length;
+    state.packedBytes += data.length;
+    state.count = this.#refs.push([id, plain.length]);
+    if (state.count % CHECKPOINT_CHUNKS === 0) this.#checkpoints.push(copyOf(state));
+  }
+
+  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
+    const result = this.#last.then(work);
+    this.#last = result.catch(() => {});
+    return result;
   }
 }
 
 function start(): Checkpoint {
-  return { count: 0, records: sha256(), gzip: sha256().update(GZIP_HEADER), crc: 0, packedBytes: 0 };
+  return { count: 0, records: sha256(), gzip: sha256().update(GZIP_HEADER), crc: 0, bytes: 0, packedBytes: 0 };
 }
 
 function copyOf(state: Checkpoint): Checkpoint {

@@ -15,13 +15,16 @@ const INPUT = Buffer.allocUnsafeSlow(MAX_PACKED_CHUNK_BYTES + LAST_BLOCK_AND_MOR
  * Rejects with BadArchive at a chunk that readers could not use. Each is valid until the next is asked for.
  * A chunk takes this thread a millisecond at most, and handing it to the thread pool would cost half as much again.
  */
-export async function* inflated(refs: ChunkRef[], chunks: ChunkStore): AsyncGenerator<{ data: Buffer; plain: Buffer }> {
+export async function* inflated(
+  refs: ChunkRef[],
+  chunks: ChunkStore,
+): AsyncGenerator<{ id: string; data: Buffer; plain: Buffer }> {
   for await (const { spans, joined } of stored(refs, chunks)) {
     let end = 0;
-    for (const { length, bytes } of spans) {
+    for (const { id, length, bytes } of spans) {
       const data = joined.subarray(end, (end += length));
-      const plain = inflateJoinable(data, bytes);
-      yield { data, plain };
+      const plain = inflateExactly(data, bytes);
+      yield { id, data, plain };
       release(plain);
       await setImmediate();
     }
@@ -42,19 +45,23 @@ async function* stored(refs: ChunkRef[], chunks: ChunkStore): AsyncGenerator<{ s
   }
 }
 
+export function inflateExactly(blocks: Buffer, bytes: number): Buffer {
+  const plain = inflateJoinable(blocks, bytes);
+  if (plain.length === bytes) return plain;
+  throw new BadArchive("mismatch", "a chunk does not have the size that the manifest gives");
+}
+
 /** Readers get chunks joined to others, so these blocks must end just where a last block would begin. */
-export function inflateJoinable(blocks: Buffer, bytes: number): Buffer {
+export function inflateJoinable(blocks: Buffer, maxBytes: number): Buffer {
   const input = INPUT.subarray(0, blocks.copy(INPUT) + LAST_BLOCK_AND_MORE.copy(INPUT, blocks.length));
   let answer: unknown;
   try {
-    answer = inflateRawSync(input, { ...inflateOptions(bytes), info: true });
+    answer = inflateRawSync(input, { ...inflateOptions(maxBytes), info: true });
   } catch (error) {
     if (!/^Z_|^ERR_BUFFER_TOO_LARGE/.test(codeOf(error) ?? "")) throw error;
     throw new BadArchive("malformed", `a chunk does not inflate to its size: ${messageOf(error)}`);
   }
   const { buffer, engine } = answer as { buffer: Buffer; engine: { bytesWritten: number } };
-  if (engine.bytesWritten !== blocks.length + LAST_BLOCK.length)
-    throw new BadArchive("malformed", "a chunk cannot be joined to others");
-  if (buffer.length === bytes) return buffer;
-  throw new BadArchive("mismatch", "a chunk does not have the size that the manifest gives");
+  if (engine.bytesWritten === blocks.length + LAST_BLOCK.length) return buffer;
+  throw new BadArchive("malformed", "a chunk cannot be joined to others");
 }

@@ -4,7 +4,7 @@ import { describeIssues } from "../../api/fields.ts";
 import { chunkId, MAX_PACKED_CHUNK_BYTES } from "../format/chunk.ts";
 import { BadArchive } from "./bad-archive.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
-import { type ChunkRef, MANIFEST_ENTRY, RECORDS_ENTRY } from "../format/contents.ts";
+import { type ChunkRef, MANIFEST_ENTRY, RECORDS_ENTRY, RECORDS_FOLDER } from "../format/contents.ts";
 import { chunkRefs, type Delivered, delivered } from "../format/manifest.ts";
 import { parseJson } from "../format/json.ts";
 import type { TarEntry } from "../format/tar.ts";
@@ -15,11 +15,18 @@ export const MAX_MANIFEST_BYTES = 32 * 2 ** 20;
 
 const LAST_ENTRIES = new Set([MANIFEST_ENTRY, RECORDS_ENTRY]);
 
+interface Options {
+  maxBytes: number;
+  job?: string;
+  /** Hears of each chunk that is probably the next of the records. Its data is valid until the promise settles. */
+  onRecords?: (id: string, data: Buffer) => Promise<void>;
+}
+
 /** Stores the chunks of a delivery, all or none, and gives what follows them. */
 export async function receiveChunks(
   archive: Readable,
   chunks: ChunkStore,
-  { maxBytes, job }: { maxBytes: number; job?: string },
+  { maxBytes, job, onRecords }: Options,
 ): Promise<{ manifest?: Delivered; records?: ChunkRef[] }> {
   let manifest: Delivered | undefined;
   let records: ChunkRef[] | undefined;
@@ -30,9 +37,13 @@ export async function receiveChunks(
         throw new BadArchive("malformed", `nothing may follow ${manifest ? MANIFEST_ENTRY : RECORDS_ENTRY}`);
       if (name === MANIFEST_ENTRY) manifest = parseDelivered(content.toString());
       else if (name === RECORDS_ENTRY) records = parseEntry(name, chunkRefs, content.toString());
-      else if (content.length === 0 || chunkId(content) !== name)
-        throw new BadArchive("mismatch", "an entry is not a chunk under its hash");
-      else if (!chunks.has(name)) yield [name, content];
+      else {
+        const id = chunkId(content);
+        if (content.length === 0 || (name !== id && name !== RECORDS_FOLDER + id))
+          throw new BadArchive("mismatch", "an entry is not a chunk under its hash");
+        if (name !== id) await onRecords?.(id, content);
+        if (!chunks.has(id)) yield [id, content];
+      }
     }
   }
   await chunks.add(checked(), job);

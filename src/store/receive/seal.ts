@@ -15,13 +15,15 @@ const indexLine = z.tuple([z.string(), z.string(), z.string(), z.int().min(1), z
 interface Parts {
   chunks: ChunkStore;
   hasher: RecordHasher;
+  /** The Job that delivers. */
+  job: string | undefined;
   verifyChunks(): Promise<void>;
 }
 
 /** Makes a manifest of a delivery's, once every chunk that it names has been read and found fit for readers. */
 export async function seal(delivered: Delivered, maxBytes: number, parts: Parts): Promise<Manifest> {
   const { files, versions } = delivered;
-  const { chunks, hasher } = parts;
+  const { chunks, hasher, job } = parts;
   const requireChunks = (): void => {
     const missing = idsOf(files).filter((id) => !chunks.has(id));
     if (missing.length > 0) throw new MissingChunks([...new Set(missing)]);
@@ -29,8 +31,9 @@ export async function seal(delivered: Delivered, maxBytes: number, parts: Parts)
   requireChunks();
   if (FILES.some((name) => bytesOf(files[name]) > maxBytes)) throw oversized(maxBytes);
   try {
-    // The hasher may have seen some of them long ago.
-    const [digests] = await Promise.all([hasher.digestsOf(files.records), reread(files.records, chunks)]);
+    // The hasher may have seen these long ago.
+    const older = files.records.filter(([id]) => !job || chunks.locate(id).pack.job !== job);
+    const [digests] = await Promise.all([hasher.digestsOf(files.records), reread(older, chunks)]);
     await checkIndex(files.index, chunks, { ...digests, length: bytesOf(files.records) });
     for await (const _ of inflated([files.packages, files.graphs, files.findings, files.notes].flat(), chunks));
     return { format: 2, versions, files, ...digests };

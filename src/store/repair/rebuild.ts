@@ -13,7 +13,7 @@ import { nameOf, type RevisionId } from "../format/revision-id.ts";
 import type { TarEntry } from "../format/tar.ts";
 import type { StoredRevision } from "../read/stored-revision.ts";
 import { acceptOnly, BadArchive } from "../receive/bad-archive.ts";
-import { inflateJoinable } from "../receive/inflate.ts";
+import { inflateExactly } from "../receive/inflate.ts";
 import { linesOfChunks } from "../receive/seal.ts";
 import { packLines } from "../write/chunks.ts";
 
@@ -113,7 +113,7 @@ async function* remeasured(index: ChunkRef[], records: ChunkRef[], chunks: Chunk
 function endOfBlocks(blocks: Buffer, bytes: number): number {
   for (let end = nextBlockEnd(blocks, 0); end; end = nextBlockEnd(blocks, end)) {
     try {
-      release(inflateJoinable(blocks.subarray(0, end), bytes));
+      release(inflateExactly(blocks.subarray(0, end), bytes));
       return end;
     } catch (error) {
       if (!(error instanceof BadArchive)) throw error;

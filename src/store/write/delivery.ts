@@ -1,10 +1,8 @@
 import { MAX_HINTS } from "../../api/status.ts";
 import { firstFindings, isError } from "../../fbc/check/findings.ts";
-import { cacheKey } from "../../fbc/pipeline/cache.ts";
 import { packLines } from "./chunks.ts";
 import type { SpooledChunk } from "./record-chunks.ts";
 import type { WrittenRevision } from "./revision.ts";
-import { summarise } from "../../fbc/describe/summary.ts";
 import { type Contents, FILES, type FileName, type IndexLine, MANIFEST_ENTRY, VERSIONS } from "../format/contents.ts";
 import type { Delivered } from "../format/manifest.ts";
 import type { TarEntry } from "../format/tar.ts";
@@ -16,13 +14,12 @@ export async function* deliveryOf(
   held: ReadonlySet<string>,
 ): AsyncGenerator<TarEntry> {
   await catalog.chunks.complete(catalog.served, catalog.runs, (id) => !held.has(id));
-  const summaries = summariesOf(catalog);
   const lines: Record<Exclude<FileName, "records">, Iterable<string>> = {
     index: indexOf(catalog),
-    packages: summaries.values(),
+    packages: catalog.summaries.values(),
     graphs: asJson(catalog.graphs),
     findings: asJson(catalog.findings),
-    notes: notesOf(catalog, summaries),
+    notes: notesOf(catalog),
   };
   const files: Partial<Contents> = {};
   for (const name of FILES) {
@@ -52,16 +49,6 @@ function* recordChunks({ chunks, served }: WrittenRevision): Generator<SpooledCh
   for (const run of served) yield* chunks.of(run);
 }
 
-/** By the key of its graph, which has a hash of each record that it is made from. */
-function summariesOf({ cache, packages }: WrittenRevision): Map<string, string> {
-  return new Map(
-    packages.map((checked) => {
-      const key = cacheKey(cache, JSON.stringify([checked.graph, checked.record?.hash]));
-      return [key, cache.known.get(key) ?? JSON.stringify(summarise(checked))];
-    }),
-  );
-}
-
 function* indexOf({ runs, chunks, served }: WrittenRevision): Generator<string> {
   for (const run of served) {
     const compressed = chunks.recordsOf(run);
@@ -73,7 +60,7 @@ function* indexOf({ runs, chunks, served }: WrittenRevision): Generator<string> 
 }
 
 /** The next unpack's cache. What is cheapest to do without comes last, since a Job takes only so much. */
-function* notesOf({ runs, chunks, read, served }: WrittenRevision, summaries: Map<string, string>): Generator<string> {
+function* notesOf({ runs, chunks, read, served, summaries }: WrittenRevision): Generator<string> {
   for (const [key, json] of chunks.cacheEntries(served)) yield `${key} ${json}`;
   for (const run of read) yield `${run.key} ${runs.factsText(run)}`;
   for (const [key, summary] of summaries) yield `${key} ${summary}`;

@@ -1,4 +1,5 @@
-import type { Cache } from "../../fbc/pipeline/cache.ts";
+import { summarise } from "../../fbc/describe/summary.ts";
+import { type Cache, cacheKey } from "../../fbc/pipeline/cache.ts";
 import { type CatalogOptions, readCatalog, type SpooledCatalog } from "../../fbc/pipeline/catalog.ts";
 import type { Entry } from "../../fbc/pipeline/entry.ts";
 import { Spool } from "../../runtime/spool.ts";
@@ -10,13 +11,14 @@ export interface WriteOptions extends Omit<CatalogOptions, "onParsed" | "onServe
   /** Hears of each chunk of records as soon as it is made, in the order in which the source gave them. */
   onChunk?: (chunk: SpooledChunk) => void;
   /** Hears which chunks make up the records, before the rules across them are checked. */
-  onRecords?: (chunks: SpooledChunk[]) => Promise<void>;
+  onRecords?: (chunks: SpooledChunk[]) => void;
 }
 
 /** A catalog that is ready to be delivered to a store. */
 export interface WrittenRevision extends SpooledCatalog {
-  cache: Cache;
   chunks: RecordChunks;
+  /** Each package's as JSON, under its key in the cache. */
+  summaries: Map<string, string>;
 }
 
 /** Reads and checks a catalog, while zlib's threads compress its records. */
@@ -32,13 +34,23 @@ export async function writeRevision(entries: AsyncIterable<Entry>, options: Writ
       onParsed: filter?.headsOnly ? undefined : (run, records) => chunks.add(run, records),
       async onServed(served, runs) {
         await chunks.complete(served, runs);
-        await onRecords?.(served.flatMap((run) => chunks.of(run)));
+        onRecords?.(served.flatMap((run) => chunks.of(run)));
       },
     });
     const dispose = (): Promise<void> => catalog.dispose().finally(() => spool.close());
-    return { ...catalog, cache, chunks, dispose };
+    return { ...catalog, chunks, summaries: summariesOf(catalog, cache), dispose };
   } catch (error) {
     spool.close();
     throw error;
   }
+}
+
+/** A graph has a hash of each record that the summary is made from, so it gives the key. */
+function summariesOf({ packages }: SpooledCatalog, cache: Cache): Map<string, string> {
+  return new Map(
+    packages.map((checked) => {
+      const key = cacheKey(cache, JSON.stringify([checked.graph, checked.record?.hash]));
+      return [key, cache.known.get(key) ?? JSON.stringify(summarise(checked))];
+    }),
+  );
 }

@@ -22,8 +22,8 @@ void runJob<UnpackTask>(async (task, context, upload) => {
     worker: new URL("./parse-worker.cjs", import.meta.url),
     signal,
     cache: { version: BUILD_ID + process.version, known: await upload.begin() },
-    onChunk: (chunk) => upload.offer(chunk),
-    onRecords: (chunks) => upload.announce(chunks),
+    onChunk: (chunk) => upload.ahead.offer(chunk),
+    onRecords: (chunks) => upload.ahead.announce(chunks),
   });
   try {
     log.info({ packages: catalog.graphs.length, findings: catalog.findings.length }, "uploading");

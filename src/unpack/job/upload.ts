@@ -4,13 +4,11 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import type { Logger } from "pino";
 import { codeOf, Failure, type FailureReport, messageOf, parseReport, reportOf } from "../../api/failure.ts";
-import type { SpooledChunk } from "../../store/write/record-chunks.ts";
 import { bodyOf, HttpClient } from "../../http/client.ts";
 import { backoffMs, pause } from "../../runtime/backoff.ts";
-import { release } from "../../store/format/deflate.ts";
 import { linesOf } from "../../runtime/lines.ts";
-import { bytesOf, type ChunkRef, RECORDS_ENTRY } from "../../store/format/contents.ts";
 import { packTar, type TarEntry } from "../../store/format/tar.ts";
+import { SendAhead } from "./send-ahead.ts";
 import type { JobInput } from "./task.ts";
 
 const STALL_MS = 60_000;
@@ -18,9 +16,6 @@ const STALL_MS = 60_000;
 const NOTES_STALL_MS = 5000;
 /** What is beyond this is parsed again. */
 const MAX_NOTES_CHARACTERS = 48 * 2 ** 20;
-/** Chunks that are sent ahead go in requests of about this size. */
-const AHEAD_BYTES = 4 * 2 ** 20;
-const MAX_GUESSED_CHUNKS = 4000;
 /** About a minute in all, which outlasts a restart of the controller. */
 const RETRIES = { firstMs: 125, longestMs: 8000, most: 14 };
 /** 409 too, since the replica may not have seen the status that names this Job yet. */
@@ -37,17 +32,17 @@ interface Outcome {
 export class Upload {
   /** The chunks that the server is believed to have. */
   readonly held = new Set<string>();
+  readonly ahead = new SendAhead(this.held, (entries) =>
+    this.#put(entries).then(
+      ({ failure }) => !failure,
+      () => false,
+    ),
+  );
   sentBytes = 0;
   readonly #input: JobInput;
   readonly #log: Logger;
   readonly #signal: AbortSignal;
   #client = new HttpClient({ idleMs: STALL_MS });
-  readonly #waiting = new Map<string, SpooledChunk>();
-  #waitingBytes = 0;
-  /** The records so far, if every chunk is offered and the source gives its files in order. Else it only wastes work. */
-  #guess: ChunkRef[] | undefined = [];
-  /** After a failure it stays set, and what is left goes with the manifest. */
-  #ahead: Promise<void> | undefined;
 
   constructor(input: JobInput, { log, signal }: { log: Logger; signal: AbortSignal }) {
     this.#input = input;
@@ -71,34 +66,14 @@ export class Upload {
     } catch (error) {
       this.#log.warn(`everything will be parsed, since the last Job's notes cannot be read: ${messageOf(error)}`);
     }
-    if (notes.size > 0) this.#guess = undefined;
     return notes;
-  }
-
-  /** Sends chunks while the rest is still being parsed. One that the revision does not use in the end is swept. */
-  offer(chunk: SpooledChunk): void {
-    // Each request repeats the list.
-    if ((this.#guess?.push([chunk.id, chunk.bytes]) ?? 0) > MAX_GUESSED_CHUNKS) this.#guess = undefined;
-    if (this.held.has(chunk.id) || this.#waiting.has(chunk.id)) return;
-    this.#waiting.set(chunk.id, chunk);
-    this.#waitingBytes += chunk.packedBytes;
-    if (this.#waitingBytes >= AHEAD_BYTES) this.#ahead ??= this.#sendAhead(this.#guess?.slice());
-  }
-
-  /** Lets the server work out the digest of large records while the Job checks them. */
-  async announce(chunks: SpooledChunk[]): Promise<void> {
-    const refs = chunks.map(({ id, bytes }): ChunkRef => [id, bytes]);
-    if (bytesOf(refs) < AHEAD_BYTES) return;
-    await this.#ahead;
-    await (this.#ahead ??= this.#sendAhead(refs));
   }
 
   /** Gives why the revision was not taken, if it was not. */
   async finish(
     delivery: (held: ReadonlySet<string>) => AsyncIterable<TarEntry> | TarEntry[],
   ): Promise<FailureReport | undefined> {
-    await this.#ahead;
-    this.#ahead = Promise.resolve();
+    await this.ahead.end();
     for (let failures = 1; ; failures++) {
       const { failure, isTransient, missing } = await this.#put(delivery(this.held));
       if (!failure || !(isTransient || missing) || failures > RETRIES.most) return failure;
@@ -106,25 +81,6 @@ export class Upload {
       this.#log.warn(`the upload will be tried again: ${failure.message}`);
       if (!missing) await pause(backoffMs(failures, RETRIES), this.#signal);
     }
-  }
-
-  /** The server hashes `records` meanwhile. */
-  async #sendAhead(records: ChunkRef[] | undefined): Promise<void> {
-    const chunks = [...this.#waiting.values()];
-    this.#waiting.clear();
-    this.#waitingBytes = 0;
-    function* entries(): Generator<TarEntry> {
-      for (const { id, read } of chunks) {
-        const data = read();
-        yield [id, data];
-        release(data);
-      }
-      if (records) yield [RECORDS_ENTRY, Buffer.from(JSON.stringify(records))];
-    }
-    const { failure } = await this.#put(entries()).catch((error: unknown) => ({ failure: reportOf(error) }));
-    if (failure) return;
-    for (const { id } of chunks) this.held.add(id);
-    this.#ahead = undefined;
   }
 
   async #put(entries: AsyncIterable<TarEntry> | Iterable<TarEntry>): Promise<Outcome> {

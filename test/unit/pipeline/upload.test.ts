@@ -15,16 +15,17 @@ import { waitFor } from "../../support/wait.ts";
 
 const records = bulkyRecords(8 * 2 ** 20);
 
-async function readyToUpload(server, content = records, { sendsAhead = false } = {}) {
+async function readyToUpload(server, content = records, { sendsAhead = false, entries } = {}) {
   const job = server.world.startJob("a", { key: "0".repeat(32) });
   const tokenFile = join(temporaryDirectory(), "token");
   writeFileSync(tokenFile, job.name);
   const input = { task: { catalog: { name: "a" } }, upload: { url: server.url }, paths: { tokenFile } };
   const upload = new Upload(input, { log, signal: new AbortController().signal });
   const options = { cache: { version: "test", known: await upload.begin() } };
-  if (sendsAhead)
-    Object.assign(options, { onChunk: upload.offer.bind(upload), onRecords: upload.announce.bind(upload) });
-  const catalog = await writeRevision(streamOf([file("c.json", jsonLines(content))]), pipelineOptions(options));
+  const { ahead } = upload;
+  if (sendsAhead) Object.assign(options, { onChunk: ahead.offer.bind(ahead), onRecords: ahead.announce.bind(ahead) });
+  entries ??= streamOf([file("c.json", jsonLines(content))]);
+  const catalog = await writeRevision(entries, pipelineOptions(options));
   onTestFinished(catalog.dispose);
   return { job, catalog, upload, send: () => upload.finish((held) => deliveryOf(catalog, [], held)) };
 }
@@ -50,10 +51,44 @@ test("the records are with the server by the time that they are checked, and are
   const { first } = await serving();
   const server = await startService();
   const { job, upload, send } = await readyToUpload(server, records, { sendsAhead: true });
+  await upload.ahead.end();
   expect([upload.sentBytes > first.upload.sentBytes * 0.9, server.store.list()]).toEqual([true, []]);
   expect(await send()).toBeUndefined();
   expect(job.result.revision.digest).toBe(digestOf(canonicalLines(records)));
   expect(upload.sentBytes).toBeLessThan(first.upload.sentBytes * 1.1);
+});
+
+test("a source that pauses keeps no request open, and the rest follows when it goes on", async () => {
+  const { first } = await serving();
+  const server = await startService();
+  const half = records.length >> 1;
+  async function* entries() {
+    yield file("a.json", jsonLines(records.slice(0, half)));
+    await waitFor(() => packsIn(server.directory).length > 0);
+    yield file("b.json", jsonLines(records.slice(half)));
+  }
+  const { job, upload, send } = await readyToUpload(server, records, { sendsAhead: true, entries: entries() });
+  expect(await send()).toBeUndefined();
+  expect(job.result.revision.digest).toBe(digestOf(canonicalLines(records)));
+  expect(upload.sentBytes).toBeLessThan(first.upload.sentBytes * 1.1);
+});
+
+test("what the server refused ahead goes with the manifest", async () => {
+  const server = await startService();
+  const { jobs } = server.world.ports;
+  const { identify } = jobs;
+  async function* entries() {
+    jobs.identify = () => {
+      jobs.identify = identify;
+      return Promise.reject(new Error("the API server is away"));
+    };
+    yield file("c.json", jsonLines(records));
+  }
+  const { job, upload, send } = await readyToUpload(server, records, { sendsAhead: true, entries: entries() });
+  await upload.ahead.end();
+  expect([jobs.identify, packsIn(server.directory)]).toEqual([identify, []]);
+  expect(await send()).toBeUndefined();
+  expect(job.result.revision.digest).toBe(digestOf(canonicalLines(records)));
 });
 
 test("chunks that the server has lost meanwhile are parsed and sent after all", async () => {

@@ -110,6 +110,35 @@ test.each([
   expect((await upload("a", job.name, small.tar)).json().digest).toBe(small.digest);
 });
 
+/** These chunks alone, as a Job streams what it takes for its records. */
+const streamed = (revision, choose) =>
+  editArchive(revision.tar, (files, manifest) => {
+    const chunks = choose(manifest.files.records.map(([id]) => [`records/${id}`, files.get(id)]));
+    files.clear();
+    for (const chunk of chunks) files.set(...chunk);
+  });
+
+test.each([
+  ["in order", (chunks) => chunks],
+  ["backwards", (chunks) => chunks.toReversed()],
+  ["with a gap", (chunks) => chunks.toSpliced(-3, 1)],
+  ["with more after them", (chunks) => [...chunks, [`records/${chunkId(blocksOf("{}\n"))}`, blocksOf("{}\n")]]],
+])("a revision has its own digest after its records were streamed %s", async (_, choose) => {
+  const { upload, job } = await withJob();
+  expect(bulky.manifest.files.records.length).toBeGreaterThan(40);
+  expect((await upload("a", job.name, await streamed(bulky, choose))).status).toBe(202);
+  expect((await upload("a", job.name, bulky.tar)).json().digest).toBe(bulky.digest);
+});
+
+test.each([
+  ["under another's hash", 422, ([[name]]) => [[name, blocksOf("{}\n")]]],
+  ["that is not compressed", 400, () => [[`records/${chunkId(Buffer.from("plain text"))}`, "plain text"]]],
+])("a streamed chunk %s gets %i", async (_, status, choose) => {
+  const server = await withJob();
+  expectRefusal(server, await server.upload("a", server.job.name, await streamed(small, choose)), status);
+  expect((await server.upload("a", server.job.name, small.tar)).json().digest).toBe(small.digest);
+});
+
 test.each([
   ["is no list", 400, "UploadFailed", (files) => files.set("records.json", "{}")],
   [
