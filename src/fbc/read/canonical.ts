@@ -1,4 +1,15 @@
 import { Base64Bytes, isBase64, LONG_TEXT } from "./base64.ts";
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COLON,
+  COMMA,
+  LINE_FEED,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+} from "./bytes.ts";
 import { type Fields, isFields } from "./fields.ts";
 import { byBytes } from "../order.ts";
 
@@ -17,8 +28,6 @@ const DIFFERS_IN_GO = /[\u2028\u2029\ud800-\udfff]/;
 const LONE_SURROGATES = /\p{Surrogate}/gu;
 /** Less is copied sooner than Node encodes it. */
 const SHORT_TEXT = 96;
-const [QUOTE, BACKSLASH, COMMA, COLON, LINE_FEED] = [0x22, 0x5c, 0x2c, 0x3a, 0x0a];
-const [OPEN_BRACE, CLOSE_BRACE, OPEN_BRACKET, CLOSE_BRACKET] = [0x7b, 0x7d, 0x5b, 0x5d];
 
 /** Writes records as catalogd does: compact, keys in byte order, Go's escapes, one a line. */
 export class CanonicalWriter {

@@ -1,13 +1,12 @@
 // Most of a real catalog's bytes are the base64 of embedded objects. They go round the parsers, and never become strings.
 import { randomUUID } from "node:crypto";
 import { Base64Bytes, base64End, LONG_TEXT } from "./base64.ts";
+import { LINE_FEED, QUOTE, SPACE } from "./bytes.ts";
 import { isFields } from "./fields.ts";
 import type { Document } from "./text-window.ts";
 
 /** No input can spell it. */
 const MARKER = `x${randomUUID().slice(-12)}x`;
-
-const [QUOTE, SPACE, LINE_FEED] = [0x22, 0x20, 0x0a];
 
 /** The byte before the key is tested apart, since a search for so common a byte is slow. */
 const FORMS = {

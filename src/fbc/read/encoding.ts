@@ -1,11 +1,10 @@
 import { isAscii, isUtf8 } from "node:buffer";
 import type { TextDecoder } from "node:util";
 import { decoderFor, SAVE_AS_UTF8 } from "../../runtime/text.ts";
+import { CARRIAGE_RETURN, LINE_FEED } from "./bytes.ts";
 import { OR_IGNORE, Refused } from "./refusal.ts";
 
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
-const LINE_FEED = 0x0a;
-const CARRIAGE_RETURN = 0x0d;
 
 /** Turns a file as an editor saved it into UTF-8 with no byte-order mark and with LF between lines. */
 export class TextNormaliser {

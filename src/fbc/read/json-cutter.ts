@@ -1,15 +1,18 @@
 import { type Limits, maxValuesOf } from "../limits.ts";
+import {
+  BACKSLASH,
+  CLOSE_BRACE,
+  CLOSE_BRACKET,
+  COMMA,
+  LINE_FEED,
+  OPEN_BRACE,
+  OPEN_BRACKET,
+  QUOTE,
+  SPACE,
+  TAB,
+} from "./bytes.ts";
 import { OR_IGNORE, pastLimit, Refused, tooManyValues } from "./refusal.ts";
 import type { Cutter, Document, TextWindow } from "./text-window.ts";
-
-const SPACE = 0x20;
-const QUOTE = 0x22;
-const COMMA = 0x2c;
-const BACKSLASH = 0x5c;
-const OPEN_BRACE = 0x7b;
-const CLOSE_BRACE = 0x7d;
-const OPEN_BRACKET = 0x5b;
-const CLOSE_BRACKET = 0x5d;
 
 /** So many are looked through sooner than `indexOf` is called. */
 const SHORT_STRING_BYTES = 48;
@@ -116,7 +119,7 @@ function nextQuote(bytes: Buffer, from: number): number {
 /** Skips white space, and the byte-order marks that joining files leaves among it. */
 function skipBlanks(bytes: Buffer, from: number): number {
   for (let at = from; ; ) {
-    if (bytes[at] === 0x20 || bytes[at] === 0x0a || bytes[at] === 0x09) at++;
+    if (bytes[at] === SPACE || bytes[at] === LINE_FEED || bytes[at] === TAB) at++;
     else if (bytes[at] === 0xef && bytes[at + 1] === 0xbb && bytes[at + 2] === 0xbf) at += 3;
     else return at;
   }

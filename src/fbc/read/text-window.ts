@@ -1,4 +1,4 @@
-const LINE_FEED = 0x0a;
+import { LINE_FEED } from "./bytes.ts";
 
 /** The part of a file that has arrived and is not yet cut into documents. */
 export class TextWindow {

@@ -1,7 +1,7 @@
+import { LINE_FEED } from "./bytes.ts";
 import { OR_IGNORE, Refused } from "./refusal.ts";
 import type { Cutter, Document, TextWindow } from "./text-window.ts";
 
-const LINE_FEED = 0x0a;
 const DASHES = Buffer.from("---");
 /** Where files that Windows saved were joined, a byte-order mark may stand before the dashes. */
 const BYTE_ORDER_MARK = Buffer.from("\ufeff");
