@@ -5,7 +5,7 @@ import { conditionOf, keptRevisions, type Revision } from "../../api/status.ts";
 import type { Catalogs } from "../../ports/catalogs.ts";
 import type { Jobs } from "../../ports/jobs.ts";
 import { idOf } from "../../store/format/revision-id.ts";
-import { SHORT_BYTES, type StoredRevision } from "../../store/read/stored-revision.ts";
+import type { StoredRevision } from "../../store/read/stored-revision.ts";
 import type { Store } from "../../store/store.ts";
 import type { Authorizer } from "../http/authorization.ts";
 import type { Downloads } from "../http/downloads.ts";
@@ -77,19 +77,12 @@ export class Content {
 
   async #answer({ catalog, revision, route, parameters }: Question): Promise<Answer> {
     const value = (name: string): string => parameters.get(name) ?? "";
-    const query = { schema: value("schema"), package: value("package"), name: value("name") };
-    const known = route.name === "metas" ? this.#parts.store.peek(idOf(catalog, revision)) : undefined;
-    if (known?.isTrusted && query.name) {
-      // Opening looks at every pack's file. A short answer needs none of that, since it is checked before it is sent.
-      const answer = await this.#queries.metas(known, query);
-      if ((answer.identity.bytes ?? 0) <= SHORT_BYTES) return answer;
-    }
     const stored = await this.#open(catalog, revision);
     switch (route.name) {
       case "all":
         return this.#queries.all(stored);
       case "metas":
-        return this.#queries.metas(stored, query);
+        return this.#queries.metas(stored, { schema: value("schema"), package: value("package"), name: value("name") });
       case "package":
         return this.#queries.package(stored, route.package ?? "");
       case "icon":

@@ -49,11 +49,6 @@ export class Pack {
     return this.#stamp?.size ?? 0;
   }
 
-  /** From memory. */
-  get isTrusted(): boolean {
-    return this.#verifiedAt > Number.NEGATIVE_INFINITY;
-  }
-
   isVerifiedSince(time: number): boolean {
     return this.#verifiedAt > time && isSameStamp(this.#stamp, stampOf(this.path));
   }

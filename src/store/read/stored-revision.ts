@@ -14,7 +14,7 @@ import type { Chunks } from "../format/tar.ts";
 import type { ChunkReader, KeptSpan } from "./chunk-reader.ts";
 
 /** An answer up to this size is made on the serving thread, in well under a millisecond. */
-export const SHORT_BYTES = 128 * 1024;
+const SHORT_BYTES = 128 * 1024;
 const SHORT_SPANS = 8;
 const GZIP_FRAME_BYTES = GZIP_HEADER.length + gzipTrailer([]).length;
 
@@ -76,12 +76,6 @@ export class StoredRevision {
 
   get isWhole(): boolean {
     return FILES.every((file) => this.has(file));
-  }
-
-  /** Whether it was whole at the last look, and no read has met damage since. */
-  get isTrusted(): boolean {
-    const { sound, packs } = this.#locate();
-    return sound.size === FILES.length && packs.every(({ isTrusted }) => isTrusted);
   }
 
   /** Whether its packs were verified after `time`, and nothing has touched them since. */
