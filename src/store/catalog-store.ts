@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import type { Logger } from "pino";
 import { ignoringFullDisk, messageOf } from "../api/failure.ts";
+import { Turns } from "../runtime/turns.ts";
 import { ChunkStore } from "./disk/chunk-store.ts";
 import { discard, ignoringDamage } from "./disk/files.ts";
 import type { Layout } from "./disk/layout.ts";
@@ -61,7 +62,7 @@ export class CatalogStore {
   readonly #parts: StoreParts;
   readonly #hasher: RecordHasher;
   readonly #held = new Map<string, Held>();
-  #changes: Promise<unknown> = Promise.resolve();
+  readonly #changes = new Turns();
   #mayHaveGarbage = true;
   #deliveries = 0;
 
@@ -135,25 +136,25 @@ export class CatalogStore {
       const parts = { chunks, hasher: this.#hasher, job, verifyChunks: () => this.verifyChunks() };
       const manifest = await seal((await delivery.amend?.(sent)) ?? sent, maxBytes, parts);
       const id = delivery.accept(manifest.digest, sent.result);
-      await this.#serially(() => this.#commit(id, manifest, delivery));
+      await this.#changes.take(() => this.#commit(id, manifest, delivery));
       return { digest: manifest.digest, bytes: bytesOf(manifest.files.records), result: sent.result };
     } finally {
       this.#mayHaveGarbage = true;
       this.#deliveries--;
       // Even a delivery that failed may have brought what a damaged revision lacks.
-      if ([...this.#held.values()].some(({ isSound }) => !isSound)) await this.#serially(() => this.#review());
+      if ([...this.#held.values()].some(({ isSound }) => !isSound)) await this.#changes.take(() => this.#review());
     }
   }
 
   /** Reads the packs that have been touched, or were last read before `since`. */
   verifyChunks(since?: number): Promise<void> {
-    return this.#serially(() => this.#verify(since));
+    return this.#changes.take(() => this.#verify(since));
   }
 
   /** Removes each revision that no call has wanted for `graceMs`, and then the chunks that are left over. */
   sweep(isWanted: (id: RevisionId) => boolean, graceMs: number, isRunning: (job: string) => boolean): Promise<void> {
     const { layout } = this.#parts;
-    return this.#serially(async () => {
+    return this.#changes.take(async () => {
       const now = performance.now();
       for (const held of this.#held.values()) {
         held.unwantedSince = isWanted(held.revision.id) ? undefined : (held.unwantedSince ?? now);
@@ -175,7 +176,7 @@ export class CatalogStore {
   /** Resolves when nothing is being written in the background. */
   async settled(): Promise<void> {
     await Promise.allSettled([...this.#held.values()].flatMap(({ measuring }) => measuring ?? []));
-    await this.#changes;
+    await this.#changes.take(async () => {});
   }
 
   async #commit(id: RevisionId, sealed: Manifest, { replaces }: Delivery): Promise<void> {
@@ -200,7 +201,7 @@ export class CatalogStore {
     const { id, manifest } = held.revision;
     const measure = async (): Promise<void> => {
       const digests = await layerDigestsOf(manifest, this.chunks).catch(ignoringDamage);
-      await this.#serially(async () => {
+      await this.#changes.take(async () => {
         const current = this.peek(id)?.manifest;
         if (!digests || current?.gzipDigest !== manifest.gzipDigest) return;
         await writeManifest(this.#parts.layout, id, { ...current, ...digests }).catch(ignoringFullDisk);
@@ -248,11 +249,5 @@ export class CatalogStore {
 
   #report(error: unknown): void {
     this.#parts.log.error({ catalogUid: this.#catalogUid, cause: messageOf(error) }, "cannot read or write the store");
-  }
-
-  #serially<Result>(change: () => Promise<Result>): Promise<Result> {
-    const result = this.#changes.then(change);
-    this.#changes = result.catch(() => {});
-    return result;
   }
 }

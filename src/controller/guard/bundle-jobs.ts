@@ -5,6 +5,7 @@ import { type BundleSource, type BundleState, stateOfFailure, type WantedBundle 
 import type { Job } from "../../ports/jobs.ts";
 import { backoffMs } from "../../runtime/backoff.ts";
 import { hashOf } from "../../runtime/hash.ts";
+import { Turns } from "../../runtime/turns.ts";
 import type { Pull } from "../../store/bundles/entries.ts";
 import { bundleReferences, transportsOf, withPullSecrets } from "../../unpack/bundles/access.ts";
 import type { InspectTask } from "../../unpack/job/task.ts";
@@ -27,7 +28,7 @@ interface Tries {
   retryAt: number;
   /** Why the last ended with its work undone. */
   failure?: FailureReport;
-  turn: Promise<unknown>;
+  turns: Turns;
 }
 
 /** Has bundles pulled by Jobs, one at a time for each Catalog, and tries again what has failed. */
@@ -50,9 +51,7 @@ export class BundleJobs {
     return {
       prepare: async (wanted) => {
         const tries = this.#triesOf(uid);
-        const step = tries.turn.then(() => this.#advance(catalog, revision, wanted, tries));
-        tries.turn = step.catch(() => {});
-        const found = await step;
+        const found = await tries.turns.take(() => this.#advance(catalog, revision, wanted, tries));
         pulls = found.pulls;
         return new Map(wanted.map(({ key }) => [key, stateOf(pulls.get(key), found.trouble)]));
       },
@@ -73,7 +72,7 @@ export class BundleJobs {
   #triesOf(uid: string): Tries {
     const live = new Set(this.#ports.catalogs.list().map(({ metadata }) => metadata.uid));
     for (const known of this.#tries.keys()) if (!live.has(known)) this.#tries.delete(known);
-    const tries = this.#tries.get(uid) ?? { failures: 0, retryAt: 0, turn: Promise.resolve() };
+    const tries = this.#tries.get(uid) ?? { failures: 0, retryAt: 0, turns: new Turns() };
     this.#tries.set(uid, tries);
     return tries;
   }

@@ -4,6 +4,7 @@ import { MAX_CHUNK_BYTES, MAX_PACKED_CHUNK_BYTES } from "../format/chunk.ts";
 import { inflateBlocks, inflateBlocksSync, release } from "../format/deflate.ts";
 import { type ByteRange, lengthOf } from "../format/range.ts";
 import { readAhead } from "../../runtime/read-ahead.ts";
+import { Turns } from "../../runtime/turns.ts";
 
 /** So many reads at once go at full speed, and hold up to a megabyte each. */
 export const FAST_READS = 12;
@@ -25,7 +26,7 @@ export class ChunkReader {
   readonly #syncBuffer = Buffer.allocUnsafeSlow(MAX_PACKED_CHUNK_BYTES);
   #fastReads = 0;
   /** The further reads take their steps one at a time, since each then holds a whole chunk. */
-  #lastSlowStep: Promise<unknown> = Promise.resolve();
+  readonly #slowSteps = new Turns();
 
   /** The spans as they are stored. */
   packed(chunks: ChunkStore, spans: Span[]): AsyncGenerator<Buffer> {
@@ -107,9 +108,7 @@ export class ChunkReader {
     };
     for (const span of spans) {
       for (let done = 0, total = 1; done < total; ) {
-        const step = this.#lastSlowStep.then(fill.bind(undefined, span, done));
-        this.#lastSlowStep = step.catch(() => {});
-        const { copied, length } = await step;
+        const { copied, length } = await this.#slowSteps.take(fill.bind(undefined, span, done));
         yield slice.subarray(0, copied);
         [done, total] = [done + copied, length];
       }

@@ -2,6 +2,7 @@
 import { createHash, type Hash } from "node:crypto";
 import { setImmediate } from "node:timers/promises";
 import { crc32 } from "node:zlib";
+import { Turns } from "../../runtime/turns.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
 import { MAX_CHUNK_BYTES } from "../format/chunk.ts";
 import { bytesOf, type ChunkRef } from "../format/contents.ts";
@@ -29,12 +30,12 @@ interface Checkpoint {
  */
 export class RecordHasher {
   readonly #chunks: ChunkStore;
+  readonly #turns = new Turns();
   /** What has gone into the state. */
   readonly #refs: ChunkRef[] = [];
   #state = start();
   #checkpoints: Checkpoint[] = [];
   #followed: string | undefined;
-  #last: Promise<unknown> = Promise.resolve();
   #waiting: ChunkRef[] | undefined;
 
   constructor(chunks: ChunkStore) {
@@ -44,7 +45,7 @@ export class RecordHasher {
   /** Hashes a Job's chunks as they arrive, on the guess that they are its records. A wrong guess only wastes the work. */
   follow(job: string | undefined, maxBytes: number): (id: string, data: Buffer) => Promise<void> {
     return (id, data) =>
-      this.#inTurn(async () => {
+      this.#turns.take(async () => {
         if (this.#followed !== job) this.#rewind(0);
         this.#followed = job;
         if (this.#state.bytes > maxBytes) return;
@@ -58,12 +59,12 @@ export class RecordHasher {
   /** Works ahead, on the newest list that it has been given. A fault is left for `digestsOf` to find. */
   expect(refs: ChunkRef[]): void {
     this.#waiting = refs;
-    void this.#inTurn(async () => this.#waiting === refs && this.#advance(refs)).catch(() => {});
+    void this.#turns.take(async () => this.#waiting === refs && this.#advance(refs)).catch(() => {});
   }
 
   digestsOf(refs: ChunkRef[]): Promise<RecordDigests> {
     this.#waiting = undefined;
-    return this.#inTurn(async () => {
+    return this.#turns.take(async () => {
       await this.#advance(refs);
       const { records, gzip, crc, bytes, packedBytes } = copyOf(this.#state);
       const trailer = gzipTrailer([{ crc, length: bytes }]);
@@ -94,12 +95,6 @@ export class RecordHasher {
     state.packedBytes += data.length;
     state.count = this.#refs.push([id, plain.length]);
     if (state.count % CHECKPOINT_CHUNKS === 0) this.#checkpoints.push(copyOf(state));
-  }
-
-  #inTurn<Result>(work: () => Promise<Result>): Promise<Result> {
-    const result = this.#last.then(work);
-    this.#last = result.catch(() => {});
-    return result;
   }
 }
 

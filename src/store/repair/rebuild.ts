@@ -3,6 +3,7 @@ import type { Readable } from "node:stream";
 import type { Logger } from "pino";
 import { reportOf } from "../../api/failure.ts";
 import { backoffMs } from "../../runtime/backoff.ts";
+import { Turns } from "../../runtime/turns.ts";
 import type { CatalogStore } from "../catalog-store.ts";
 import type { ChunkStore } from "../disk/chunk-store.ts";
 import { MAX_CHUNK_BYTES } from "../format/chunk.ts";
@@ -32,7 +33,7 @@ export class Rebuilds {
   readonly #log: Logger;
   readonly #running = new Map<string, Promise<boolean>>();
   readonly #retries = new WeakMap<StoredRevision, { at: number; failures: number }>();
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
 
   constructor(repack: Repack, log: Logger) {
     this.#repack = repack;
@@ -43,9 +44,8 @@ export class Rebuilds {
     const name = nameOf(id);
     const shared = this.#running.get(name);
     if (shared) return shared;
-    const run = this.#last.then(() => this.#attempt(catalog, id)).finally(() => this.#running.delete(name));
+    const run = this.#turns.take(() => this.#attempt(catalog, id)).finally(() => this.#running.delete(name));
     this.#running.set(name, run);
-    this.#last = run.catch(() => {});
     return run;
   }
 
