@@ -8,11 +8,11 @@ import type { Logger } from "pino";
 import { type FailureReport, reportOf } from "../api/failure.ts";
 import type { Job, JobResult, Jobs } from "../ports/jobs.ts";
 import type { References } from "../ports/references.ts";
+import { JOB_NODE_FLAGS } from "../runtime/garbage.ts";
 import { hashOf } from "../runtime/hash.ts";
 import {
   type JobInput,
   mountPathOf,
-  JOB_NODE_FLAGS,
   PROGRAMS,
   TASK_VARIABLE,
   type Task,

@@ -4,6 +4,22 @@ import { setFlagsFromString } from "node:v8";
 const AFFORDABLE_BYTES = 224 * 2 ** 20;
 const CHECK_INTERVAL_MS = 100;
 
+/**
+ * For the Node of a Job. Under a container's memory limit V8 would collect its young objects after every megabyte and
+ * the whole heap every few, which adds a fifth to an unpack. Its helper threads only take the cores from zlib.
+ */
+export const JOB_NODE_FLAGS = [
+  "--min-semi-space-size=16",
+  "--max-semi-space-size=16",
+  "--initial-old-space-size=96",
+  "--single-threaded-gc",
+];
+
+/** Call it before starting a thread, whose `resourceLimits` those sizes would override. This thread keeps them. */
+export function forgetHeapSizes(): void {
+  setFlagsFromString("--min-semi-space-size=0 --max-semi-space-size=0 --initial-old-space-size=0");
+}
+
 /** For a server. It keeps little, yet one busy moment would otherwise double its size for good. */
 export function collectGarbageEarly(): void {
   setFlagsFromString("--optimize-for-size");

@@ -1,7 +1,7 @@
 import { fileURLToPath } from "node:url";
-import { setFlagsFromString } from "node:v8";
 import type { Pool } from "workerpool";
 import { codeOf, Failure, messageOf } from "../../api/failure.ts";
+import { forgetHeapSizes } from "../../runtime/garbage.ts";
 import { type Batch, type BatchResult, type ReadOptions, readBatch } from "./batch.ts";
 import { usableCpus } from "./cpus.ts";
 
@@ -70,8 +70,7 @@ export class Parsers {
 
   async #start(worker: URL): Promise<Pool> {
     const { default: workerpool } = await import("workerpool");
-    // A Job's own sizes would override `resourceLimits`.
-    setFlagsFromString("--min-semi-space-size=0 --max-semi-space-size=0 --initial-old-space-size=0");
+    forgetHeapSizes();
     return workerpool.pool(fileURLToPath(worker), {
       workerType: "thread",
       minWorkers: this.#threadCount,

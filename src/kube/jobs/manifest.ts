@@ -1,10 +1,10 @@
 import type { V1Volume, V1VolumeMount } from "@kubernetes/client-node";
 import { API_VERSION, GROUP, TOKEN_AUDIENCE } from "../../api/catalog.ts";
+import { JOB_NODE_FLAGS } from "../../runtime/garbage.ts";
 import type { Inherited } from "./inherited.ts";
 import {
   type JobInput,
   mountPathOf,
-  JOB_NODE_FLAGS,
   PROGRAMS,
   TASK_VARIABLE,
   type Task,

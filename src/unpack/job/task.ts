@@ -36,17 +36,6 @@ export type Task = UnpackTask | InspectTask;
 /** The program of each kind, in `dist`. */
 export const PROGRAMS: Record<Task["kind"], string> = { unpack: "job.cjs", inspect: "inspect.cjs" };
 
-/**
- * For the Node of a Job. Under a container's memory limit V8 would collect its young objects after every megabyte and
- * the whole heap every few, which adds a fifth to an unpack. Its helper threads only take the cores from zlib.
- */
-export const JOB_NODE_FLAGS = [
-  "--min-semi-space-size=16",
-  "--max-semi-space-size=16",
-  "--initial-old-space-size=96",
-  "--single-threaded-gc",
-];
-
 export interface UnpackTask extends CommonTask {
   kind: "unpack";
   recipe: Recipe;
