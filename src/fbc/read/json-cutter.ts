@@ -62,6 +62,7 @@ export class JsonCutter implements Cutter {
     this.#unproven--;
     this.#scanned = 0;
     this.#values = 0;
+    this.#inString = false;
     return { format: "json", line: window.line, bytes: window.take(length) };
   }
 
@@ -89,31 +90,32 @@ export class JsonCutter implements Cutter {
   /** Stops early where the nesting is too deep. */
   #findEnd(bytes: Buffer): number | undefined {
     const { length } = bytes;
-    for (let at = this.#scanned; at < length; at++) {
-      if (this.#inString) {
-        at = nextQuote(bytes, at);
-        if (at < 0) break;
-        this.#inString = isEscaped(bytes, at);
-        continue;
-      }
+    let at = this.#inString ? closingQuote(bytes, this.#scanned) + 1 : this.#scanned;
+    for (; at < length; at++) {
       const byte = bytes[at];
       if (byte === SPACE) continue;
-      if (byte === QUOTE) this.#inString = true;
+      if (byte === QUOTE) at = closingQuote(bytes, at + 1);
       else if (byte === COMMA) this.#values++;
       else if (byte === OPEN_BRACE || byte === OPEN_BRACKET) {
         this.#values++;
         if (++this.#depth > this.#limits.depth) return at + 1;
       } else if ((byte === CLOSE_BRACE || byte === CLOSE_BRACKET) && --this.#depth === 0) return at + 1;
     }
+    this.#inString = at > length;
     this.#scanned = length;
     return undefined;
   }
 }
 
-function nextQuote(bytes: Buffer, from: number): number {
-  const near = Math.min(from + SHORT_STRING_BYTES, bytes.length);
-  for (let at = from; at < near; at++) if (bytes[at] === QUOTE) return at;
-  return bytes.indexOf(QUOTE, near);
+/** The length of the bytes, if the string does not end in them. */
+function closingQuote(bytes: Buffer, from: number): number {
+  for (let at = from; ; at++) {
+    const near = Math.min(at + SHORT_STRING_BYTES, bytes.length);
+    while (at < near && bytes[at] !== QUOTE) at++;
+    if (at === near) at = bytes.indexOf(QUOTE, near);
+    if (at < 0) return bytes.length;
+    if (!isEscaped(bytes, at)) return at;
+  }
 }
 
 /** Skips white space, and the byte-order marks that joining files leaves among it. */
