@@ -4,7 +4,7 @@ import type { Document } from "../read/text-window.ts";
 import type { DocumentAt } from "./batch.ts";
 import { holdRefusal, type ParsedFile } from "./file.ts";
 import { Parsers, type Threads } from "./parsers.ts";
-import { emptyRun, type Run, type Runs } from "./runs.ts";
+import { emptyRun, type RecordSink, type Run, type Runs } from "./runs.ts";
 import { limitExceeded } from "./unreadable.ts";
 
 const BATCH_BYTES = 2 ** 20;
@@ -16,11 +16,7 @@ const MEAN_RUN_BYTES = 128 * 1024;
 const MAX_RUN_BYTES = 384 * 1024;
 
 export interface BatcherOptions extends Threads {
-  /**
-   * Hears of each run that is parsed, in the order of arrival, though its file may yet turn out to be no part of the
-   * catalog. Its canonical `records` are valid until the promise settles, and reading waits if that takes long.
-   */
-  onParsed?: (run: Run, records: Uint8Array) => Promise<void>;
+  sink?: RecordSink;
 }
 
 interface Batched {
@@ -33,7 +29,7 @@ interface Batched {
 export class Batcher {
   readonly #runs: Runs;
   readonly #parsers: Parsers;
-  readonly #onParsed: BatcherOptions["onParsed"];
+  readonly #sink: RecordSink | undefined;
   readonly #underWay = new Set<Promise<void>>();
   /** Fresh buffers cost page faults and, by their number, full garbage collections. */
   readonly #spares: Buffer[] = [];
@@ -51,7 +47,7 @@ export class Batcher {
   constructor(runs: Runs, options: BatcherOptions) {
     this.#runs = runs;
     this.#parsers = new Parsers(runs.options, options);
-    this.#onParsed = options.onParsed;
+    this.#sink = options.sink;
   }
 
   /** Copies the document. When the result is a promise, wait for it before adding more. */
@@ -138,6 +134,7 @@ export class Batcher {
     this.#runs.fill(
       batch.map(({ run }) => run),
       result,
+      this.#sink,
     );
     let end = 0;
     await Promise.all(
@@ -145,7 +142,7 @@ export class Batcher {
         const records = result.records.subarray(end, (end += run.length));
         const refusal = result.runs[index]?.refusal;
         if (refusal) holdRefusal(file, refusal);
-        else await this.#onParsed?.(run, records);
+        else await this.#sink?.add(run, records);
       }),
     );
     const { buffer } = result.records;

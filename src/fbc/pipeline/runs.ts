@@ -4,6 +4,8 @@ import { type Cache, cacheKey } from "./cache.ts";
 
 /** Documents that follow each other in one file, and are parsed and cached together. Its extent is its records'. */
 export interface Run extends Extent {
+  /** Set if this has its records, and the spool has not. */
+  sink: RecordSink | undefined;
   factsOffset: number;
   factsLength: number;
   /** Its first line in its file. */
@@ -12,6 +14,17 @@ export interface Run extends Extent {
   key: string | undefined;
   /** Set while its facts are from the cache, and it has no records. */
   unparsed: { text: Extent; documents: DocumentAt[] } | undefined;
+}
+
+/** Keeps canonical records in place of the spool. */
+export interface RecordSink {
+  /**
+   * Takes each run that is parsed, in the order of arrival, though its file may yet turn out to be no part of the
+   * catalog. Its `records` are valid until the promise settles, and reading waits if that takes long.
+   */
+  add(run: Run, records: Uint8Array): Promise<void>;
+  /** Gives back whole records of such a run. */
+  read(run: Run, part: Extent): Buffer;
 }
 
 /** As JSON; a large catalog has half as much. Facts beyond this are read from the spool each time. */
@@ -44,12 +57,12 @@ export class Runs {
     return true;
   }
 
-  /** Takes in what a batch of these runs came to. */
-  fill(runs: Run[], result: BatchResult): void {
-    let { offset } = this.#spool.append(result.records);
+  /** Takes in what a batch of these runs came to, but not the records that go to a sink. */
+  fill(runs: Run[], result: BatchResult, sink?: RecordSink): void {
+    let offset = sink ? 0 : this.#spool.append(result.records).offset;
     for (const [index, run] of runs.entries()) {
       const { recordBytes: length = 0, facts = "" } = result.runs[index] ?? {};
-      Object.assign(run, { offset, length, unparsed: undefined });
+      Object.assign(run, { offset, length, sink, unparsed: undefined });
       this.#spoolFacts(run, facts);
       offset += length;
     }
@@ -75,13 +88,13 @@ export class Runs {
   /** Some or all of its canonical records. */
   read(run: Run, part: Extent = { offset: 0, length: run.length }): Buffer {
     this.#parse(run);
-    return this.#spool.read({ offset: run.offset + part.offset, length: part.length });
+    return run.sink?.read(run, part) ?? this.#spool.read({ offset: run.offset + part.offset, length: part.length });
   }
 
   /** The canonical records of many, end to end. */
-  readAll(runs: Run[]): Iterable<Buffer> {
-    for (const run of runs) this.#parse(run);
-    return this.#spool.stream(runs);
+  *readAll(runs: Run[]): Generator<Buffer> {
+    if (runs.some(({ sink, unparsed }) => sink ?? unparsed)) for (const run of runs) yield this.read(run);
+    else yield* this.#spool.stream(runs);
   }
 
   /** Parses a cached run after all, because its records are needed. */
@@ -104,5 +117,14 @@ export class Runs {
 }
 
 export function emptyRun(line: number): Run {
-  return { line, offset: 0, length: 0, factsOffset: 0, factsLength: 0, key: undefined, unparsed: undefined };
+  return {
+    line,
+    offset: 0,
+    length: 0,
+    sink: undefined,
+    factsOffset: 0,
+    factsLength: 0,
+    key: undefined,
+    unparsed: undefined,
+  };
 }

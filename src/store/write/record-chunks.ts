@@ -1,8 +1,8 @@
 import { crc32 } from "node:zlib";
 import type { Cache } from "../../fbc/pipeline/cache.ts";
-import type { Run, Runs } from "../../fbc/pipeline/runs.ts";
-import type { Spool } from "../../runtime/spool.ts";
-import { release } from "../format/deflate.ts";
+import type { RecordSink, Run, Runs } from "../../fbc/pipeline/runs.ts";
+import type { Extent, Spool } from "../../runtime/spool.ts";
+import { inflateBlocksSync, release } from "../format/deflate.ts";
 import { packRecords } from "./chunks.ts";
 
 const LINE_FEED = 0x0a;
@@ -20,11 +20,11 @@ export interface SpooledChunk {
 /** What compressing a run came to. */
 interface Packed {
   chunks: [id: string, bytes: number, packedBytes: number][];
-  records: [packedBytes: number, crc: number][];
+  records: [packedBytes: number, crc: number, bytes: number][];
 }
 
 /** Compresses runs into chunks, unless the cache knows what they come to, and keeps those in the spool. */
-export class RecordChunks {
+export class RecordChunks implements RecordSink {
   readonly #spool: Spool;
   readonly #cache: Cache;
   readonly #onChunk: ((chunk: SpooledChunk) => void) | undefined;
@@ -44,7 +44,7 @@ export class RecordChunks {
     const added = Promise.all([packRecords(lines), this.#last]).then(([{ chunks, packedLengths }]) => {
       const packed: Packed = {
         chunks: chunks.map(({ id, bytes, data }) => [id, bytes, data.length]),
-        records: lines.map((line, index) => [packedLengths[index] ?? 0, crc32(line)]),
+        records: lines.map((line, index) => [packedLengths[index] ?? 0, crc32(line), line.length]),
       };
       const [first] = chunks.map(({ data }) => this.#spool.append(data));
       for (const { data } of chunks) release(data);
@@ -53,6 +53,17 @@ export class RecordChunks {
     });
     this.#last = added.catch(() => {});
     return added;
+  }
+
+  read(run: Run, part: Extent): Buffer {
+    const blocks = { offset: this.#packed.get(run)?.offset ?? 0, length: 0 };
+    let end = 0;
+    for (const [packedBytes, , bytes] of this.recordsOf(run)) {
+      end += bytes;
+      if (end <= part.offset) blocks.offset += packedBytes;
+      else if (end <= part.offset + part.length) blocks.length += packedBytes;
+    }
+    return part.length === 0 ? Buffer.alloc(0) : inflateBlocksSync(this.#spool.read(blocks), part.length);
   }
 
   /** Adds the runs that are neither here nor in the cache, and those of the cache with a chunk that is `wanted`. */
