@@ -9,9 +9,9 @@ const CHECK_INTERVAL_MS = 100;
  * the whole heap every few, which adds a fifth to an unpack. Its helper threads only take the cores from zlib.
  */
 export const JOB_NODE_FLAGS = [
-  "--min-semi-space-size=16",
-  "--max-semi-space-size=16",
-  "--initial-old-space-size=96",
+  "--min-semi-space-size=8",
+  "--max-semi-space-size=8",
+  "--initial-old-space-size=64",
   "--single-threaded-gc",
 ];
 

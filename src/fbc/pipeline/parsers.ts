@@ -18,11 +18,9 @@ const BATCHES_PER_THREAD = 2;
 export interface Threads {
   /** The built parse-worker.cjs. Without it, all is parsed on this thread. */
   worker?: URL;
-  /** How many cores the caller keeps busy with the records meanwhile. */
-  busyCores?: number;
 }
 
-/** Parses batches on a worker thread for each spare core, and on this thread when those are busy or not worth it. */
+/** Parses batches on a worker thread for each spare core, or on this thread until those are worth it. */
 export class Parsers {
   /** How many batches the threads take at once. */
   readonly capacity: number;
@@ -30,14 +28,13 @@ export class Parsers {
   readonly #options: ReadOptions;
   readonly #worker: URL | undefined;
   #pool: Promise<Pool> | undefined;
-  #inPool = 0;
   #bytes = 0;
   #spare: Buffer | undefined;
   #stopped = false;
 
-  constructor(options: ReadOptions, { worker, busyCores = 0 }: Threads) {
+  constructor(options: ReadOptions, { worker }: Threads) {
     this.#options = options;
-    this.#threadCount = Math.max(0, Math.min(usableCpus() - 1 - busyCores, MAX_THREADS));
+    this.#threadCount = Math.min(usableCpus() - 1, MAX_THREADS);
     this.#worker = this.#threadCount > 0 ? worker : undefined;
     this.capacity = BATCHES_PER_THREAD * this.#threadCount;
   }
@@ -48,7 +45,8 @@ export class Parsers {
     if (this.#worker && !this.#stopped && this.#bytes > BYTES_WORTH_THREADS) this.#pool ??= this.#start(this.#worker);
     const pool = await this.#pool;
     if (this.#stopped) throw new Error("the parsers have been stopped");
-    if (pool && this.#inPool < this.capacity) return this.#readIn(pool, batch);
+    // This thread does not help: it would compile the parsers once more, and keep the others waiting for input.
+    if (pool) return pool.exec("read", [batch, this.#options], { transfer: [batch.bytes.buffer] }).catch(explain);
     const result = readBatch(batch, this.#options, this.#spare);
     this.#spare = Buffer.from(batch.bytes.buffer);
     return result;
@@ -57,15 +55,6 @@ export class Parsers {
   async stop(): Promise<void> {
     this.#stopped = true;
     await (await this.#pool)?.terminate(true);
-  }
-
-  async #readIn(pool: Pool, batch: Batch): Promise<BatchResult> {
-    this.#inPool++;
-    try {
-      return await pool.exec("read", [batch, this.#options], { transfer: [batch.bytes.buffer] }).catch(explain);
-    } finally {
-      this.#inPool--;
-    }
   }
 
   async #start(worker: URL): Promise<Pool> {

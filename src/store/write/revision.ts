@@ -5,7 +5,7 @@ import type { Entry } from "../../fbc/pipeline/entry.ts";
 import { Spool } from "../../runtime/spool.ts";
 import { RecordChunks, type SpooledChunk } from "./record-chunks.ts";
 
-export interface WriteOptions extends Omit<CatalogOptions, "sink" | "onServed" | "busyCores"> {
+export interface WriteOptions extends Omit<CatalogOptions, "sink" | "onServed"> {
   /** The `notes` of an earlier revision. */
   cache: Cache;
   /** Hears of each chunk of records as soon as it is made, in the order in which the source gave them. */
@@ -29,7 +29,6 @@ export async function writeRevision(entries: AsyncIterable<Entry>, options: Writ
   try {
     const catalog = await readCatalog(entries, {
       ...options,
-      busyCores: 1,
       // Few runs come whole through `headsOnly`.
       sink: filter?.headsOnly ? undefined : chunks,
       async onServed(served, runs) {
