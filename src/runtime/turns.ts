@@ -1,10 +1,13 @@
+const ignore = (): void => {};
+
 /** Runs work one piece at a time, in the order of the calls. One that fails does not hold up the next. */
 export class Turns {
-  #last: Promise<unknown> = Promise.resolve();
+  #last = Promise.resolve();
 
   take<Result>(work: () => Promise<Result>): Promise<Result> {
     const result = this.#last.then(work);
-    this.#last = result.catch(() => {});
+    // Unlike `result`, this keeps no value from being collected.
+    this.#last = result.then(ignore, ignore);
     return result;
   }
 }

@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
 import { Socket } from "node:net";
+import { Turns } from "../../runtime/turns.ts";
 import { HttpError } from "./http-error.ts";
 import { Pace, TICK_MS } from "./pace.ts";
 
@@ -22,8 +23,8 @@ export class Downloads {
   readonly #short = new Set<Pace>();
   /** In the order of arrival, so that readers who were dropped and came back cannot keep another out. */
   readonly #waiters = new Set<() => void>();
+  readonly #turns = new Turns();
   #ticker: NodeJS.Timeout | undefined;
-  #lastTurn: Promise<unknown> = Promise.resolve();
 
   constructor(limits = DOWNLOAD_LIMITS) {
     this.#limits = limits;
@@ -35,9 +36,7 @@ export class Downloads {
 
   /** For reading that is done without a place, one at a time. */
   inTurn<T>(read: () => Promise<T>): Promise<T> {
-    const result = this.#lastTurn.then(read);
-    this.#lastTurn = Promise.allSettled([result]).then(() => {});
-    return result;
+    return this.#turns.take(read);
   }
 
   /** A short answer waits for nothing. It is watched until it has left, since a reader may stall on that too. */
