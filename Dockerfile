@@ -23,4 +23,5 @@ COPY --from=build /app/dist /app/dist
 ENV MALLOC_ARENA_MAX=1
 # Any other UID works as well: the image's files are only read.
 USER 65532:65532
-ENTRYPOINT ["tini", "--", "node", "/app/dist/cli.js"]
+# Functions that wait for V8's compiler threads hold about 5 MiB. This flag works only from the start.
+ENTRYPOINT ["tini", "--", "node", "--no-concurrent-recompilation", "/app/dist/cli.js"]
