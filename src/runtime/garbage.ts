@@ -23,8 +23,6 @@ export function forgetHeapSizes(): void {
 /** For a server. It keeps little, yet one busy moment would otherwise double its size for good. */
 export function collectGarbageEarly(): void {
   setFlagsFromString("--optimize-for-size");
-  // V8 lets even a small heap gather 8 MB of garbage. Collecting at a third of that takes 10 ms each time.
-  setFlagsFromString("--incremental-marking-hard-trigger=30");
   // Where V8 has its lighter compiler, the heavy one costs 4 MiB and makes only short answers faster, by a twentieth.
   if (Reflect.get(process.config.variables, "v8_enable_maglev")) setFlagsFromString("--no-turbofan");
 }
