@@ -30,13 +30,13 @@ export function collectGarbageEarly(): void {
 /**
  * For a process that unpacks, and that nobody waits on for answers. Node 24 otherwise starts marking the whole heap for
  * every few megabytes of buffers that pass through, which takes a fifth of the time. The price is garbage that grows
- * with the input, so the usual collecting comes back once the process is large.
+ * with the input, so it collects eagerly once the process is large.
  */
 export function collectGarbageRarely(): void {
   setFlagsFromString("--no-incremental-marking");
   const timer = setInterval(() => {
     if (process.memoryUsage.rss() < AFFORDABLE_BYTES) return;
-    setFlagsFromString("--incremental-marking");
+    setFlagsFromString("--incremental-marking --optimize-for-size");
     clearInterval(timer);
   }, CHECK_INTERVAL_MS).unref();
 }
