@@ -9,6 +9,7 @@ import { decode, encode, PROTOCOL, SERVICES } from "../../grpc/messages.ts";
 import { InvalidArgument, METHODS, type Request } from "../../grpc/methods.ts";
 import { REFLECTION_PATHS, reflect } from "../../grpc/reflection.ts";
 import { NotFound, type Snapshot } from "../../grpc/snapshot.ts";
+import { Turns } from "../../runtime/turns.ts";
 import { type Snapshots, Unavailable } from "./snapshots.ts";
 
 /** OLM makes the calls of one snapshot back to back, so after this long it is between two. */
@@ -44,7 +45,7 @@ export class Connection {
   });
   readonly #pinned = new Map<string, { terms: string; snapshot: Promise<Snapshot> }>();
   /** packageserver asks for every head at once, and a head may take megabytes. */
-  #lastBulky: Promise<unknown> = Promise.resolve();
+  readonly #bulky = new Turns();
   #calls = 0;
   #leaveBy: number | undefined;
   #timer: NodeJS.Timeout | undefined;
@@ -112,7 +113,7 @@ export class Connection {
       await ended;
     };
     const isBulky = responseType === "Bundle" && name !== "ListBundles";
-    await (isBulky ? (this.#lastBulky = this.#lastBulky.then(answer)) : answer());
+    await (isBulky ? this.#bulky.take(answer) : answer());
     this.#calls--;
     this.#scheduleLeaving();
   }
