@@ -74,11 +74,11 @@ function publishInTurn(
   { catalog, assessed }: Observed,
   reconciler: Reconciler,
 ): Promise<boolean> {
-  const { turns, assessor, signal } = reconciler;
+  const { publications, assessor, signal } = reconciler;
   const { name } = catalog.metadata;
-  return turns.take(catalog, async () => {
+  return publications.inTurn(catalog, async () => {
     signal.throwIfAborted();
-    const isOutdated = isByVerdict && (!assessor.holds(name, assessed) || turns.isInDoubt(name));
+    const isOutdated = isByVerdict && (!assessor.holds(name, assessed) || publications.isInDoubt(name));
     return !isOutdated && writeStatus(catalog, status, reconciler);
   });
 }

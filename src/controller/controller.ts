@@ -8,7 +8,7 @@ import { Assessor } from "./guard/assessor.ts";
 import { BundleJobs } from "./guard/bundle-jobs.ts";
 import { Follower } from "./guard/follower.ts";
 import { recordBundles } from "./guard/recorder.ts";
-import { Turns } from "./guard/turns.ts";
+import { Publications } from "./guard/publications.ts";
 import { JobSlots } from "./job-slots.ts";
 import { ControllerMetrics } from "./metrics.ts";
 import { reconcile } from "./reconcile.ts";
@@ -82,7 +82,7 @@ export class Controller {
         signal,
       }),
       follower: new Follower(this.#options, accountant, requeue, signal),
-      turns: new Turns(this.#options),
+      publications: new Publications(this.#options),
       transfers: new Transfers(this.#options.revisions, requeue),
       requeue,
       slots,

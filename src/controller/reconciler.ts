@@ -13,7 +13,7 @@ import type { Address } from "./decide/addresses.ts";
 import type { Changes } from "./decide/observed.ts";
 import type { Assessor } from "./guard/assessor.ts";
 import type { Follower } from "./guard/follower.ts";
-import type { Turns } from "./guard/turns.ts";
+import type { Publications } from "./guard/publications.ts";
 import type { JobSlots } from "./job-slots.ts";
 import type { Resolver } from "./resolve/resolver.ts";
 import type { Transfers } from "./transfers.ts";
@@ -45,7 +45,7 @@ export interface Reconciler extends Ports {
   comparisons: LRUCache<string, Changes>;
   assessor: Assessor;
   follower: Follower;
-  turns: Turns;
+  publications: Publications;
   transfers: Transfers;
   requeue(name: string): void;
   onWritten(name: string, before: CatalogStatus, after: CatalogStatus): void;

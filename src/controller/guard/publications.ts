@@ -1,13 +1,14 @@
 import type { Catalog } from "../../api/catalog.ts";
+import { Turns } from "../../runtime/turns.ts";
 import type { Ports } from "../reconciler.ts";
 
 /** The API server gives a request up after this long. */
 const REQUEST_LIFETIME_MS = 60_000;
 
 /** Lets the publications that reach OLM happen one at a time, so that each is judged against the last one's result. */
-export class Turns {
+export class Publications {
   readonly #ports: Pick<Ports, "catalogs" | "now">;
-  #last: Promise<unknown> = Promise.resolve();
+  readonly #turns = new Turns();
   /** Writes that got no answer, and so may have been made. */
   #unanswered: { catalog: Catalog; at: number }[] = [];
 
@@ -15,10 +16,15 @@ export class Turns {
     this.#ports = ports;
   }
 
-  take<T>(catalog: Catalog, write: () => Promise<T>): Promise<T> {
-    const turn = this.#last.then(write);
-    this.#last = turn.catch(() => this.#unanswered.push({ catalog, at: this.#ports.now() }));
-    return turn;
+  inTurn<T>(catalog: Catalog, write: () => Promise<T>): Promise<T> {
+    return this.#turns.take(async () => {
+      try {
+        return await write();
+      } catch (error) {
+        this.#unanswered.push({ catalog, at: this.#ports.now() });
+        throw error;
+      }
+    });
   }
 
   /** Whether another Catalog may have published something that is not seen yet. */
